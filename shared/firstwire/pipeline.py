@@ -6,7 +6,8 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 from msgspec.structs import asdict
 
@@ -21,6 +22,9 @@ from firstwire.readers.api import story_from
 from firstwire.settings import Settings
 
 Stories = Iterable[Story | Mapping[str, Any]]
+Item = TypeVar("Item")
+
+_BLOCK = 128  # stories
 
 log = logging.getLogger(__name__)
 
@@ -114,11 +118,25 @@ def workers_of(settings: Settings) -> int:
     return settings.workers or cores or 1
 
 
+def in_blocks(stage: Iterator[Item], stories: Stories) -> Iterator[Item]:
+    """Run a stage over a block at a time, which keeps its code and tables in the processor's caches.
+
+    Stories with no length may be live, and then reading ahead would hold back each answer.
+    """
+    if not isinstance(stories, Sized):
+        yield from stage
+    for first in stage:
+        block = [first]
+        try:
+            block.extend(islice(stage, _BLOCK - 1))
+        finally:  # what came before an error is still given
+            yield from block
+
+
 def vectorize(
     stories: Stories, settings: Settings, needs: Iterable[str], entities: bool = False
 ) -> Iterator[Vectorized]:
     """Admit and analyse stories, in the order given. `entities` finds them even if no vector needs them."""
-    # A stream with no length may be live, and then reading ahead would hold back each answer.
     workers = workers_of(settings) if isinstance(stories, Sized) else 1
-    admitted = (each for each in take_in(stories, settings) if isinstance(each, Admitted))
-    return Analyser(settings, needs, entities).analyse_ahead(admitted, workers)
+    admitted = in_blocks((each for each in take_in(stories, settings) if isinstance(each, Admitted)), stories)
+    return in_blocks(Analyser(settings, needs, entities).analyse_ahead(admitted, workers), stories)

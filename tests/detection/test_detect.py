@@ -1,5 +1,7 @@
 """What holds for detection in every profile, through the Python call and the command."""
 
+from itertools import islice
+
 import pytest
 
 import firstwire
@@ -116,3 +118,14 @@ def test_a_story_with_no_words_is_no_news():
 def test_a_file_name_is_not_taken_for_stories():
     with pytest.raises(InputError, match=r"firstwire\.read"):
         rows("stories.jsonl", "fast")
+
+
+def test_a_list_is_answered_up_to_its_first_bad_story_and_a_live_stream_is_not_read_ahead():
+    stories, answered = invented_wire(200, 3), []
+    with pytest.raises(InputError, match="story 151"):
+        answered.extend(firstwire.detect([*stories[:150], {"body count": 1}, *stories[150:]], "fast"))
+    live = iter(stories)
+    assert [each.row() for each in answered] == [
+        each.row() for each in islice(firstwire.detect(live, "fast"), 150)
+    ]
+    assert next(live) is stories[150]

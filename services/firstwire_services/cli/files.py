@@ -78,22 +78,14 @@ def with_progress(items: Iterable[Item], total: int | None = None, unit: str = "
             )
 
 
-class _Handover:
-    """Lets each story go as it is taken, which leaves its memory to the detector.
-
-    Its length tells the pipeline that the stories are all at hand, and so may be read ahead.
-    """
-
-    def __init__(self, stories: list[Story]) -> None:
-        self._waiting = stories[::-1]
-
-    def __len__(self) -> int:
-        return len(self._waiting)
+class _Shown(list[Story]):
+    """Still a list, which tells the pipeline that the stories are all at hand and may be read ahead."""
 
     def __iter__(self) -> Iterator[Story]:
-        return with_progress((self._waiting.pop() for _ in range(len(self))), len(self))
+        # Freeing each story once it is taken would riddle the heap, and slow every later allocation.
+        return with_progress(super().__iter__(), len(self))
 
 
 def stories_with_progress(files: Sequence[str], settings: Settings) -> Iterable[Story]:
     """Reads every file at once, so that a fault in one is reported before any work starts."""
-    return _Handover(read(*files, settings=settings))
+    return _Shown(read(*files, settings=settings))

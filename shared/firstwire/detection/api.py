@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from firstwire.detection.online import DetectionStream
 from firstwire.messages.events import Detection
-from firstwire.pipeline import Stories, vectorize
+from firstwire.pipeline import Stories, in_blocks, vectorize
 from firstwire.settings import Settings, resolve
 
 
@@ -19,4 +19,4 @@ def detect(
     """
     settings = resolve(profile)
     stream = DetectionStream(settings, explain)
-    return map(stream.detect, vectorize(stories, settings, stream.needs, entities=explain))
+    return in_blocks(map(stream.detect, vectorize(stories, settings, stream.needs, explain)), stories)

@@ -21,16 +21,16 @@ class EventBook:
         self.newest = -1
 
     def event_of(self, seq: int | None) -> int | None:
-        if seq is None or not max(self.newest - self.window, -1) < seq <= self.newest:
+        if seq is None or not (seq >= 0 and self.newest - self.window < seq <= self.newest):
             return None
-        row = self.rows[seq % self.window]
-        return None if row < 0 else int(self._ids[row])
+        row = self.rows.item(seq % self.window)
+        return None if row < 0 else self._ids.item(row)
 
     def resolve(self, event: int) -> int:
         """The id that an event now goes by."""
         if event not in self._live:
             raise InputError(f"event {event} has no story among the last {self.window:,} (detect.window).")
-        return int(self._ids[self._live[event]])
+        return self._ids.item(self._live[event])
 
     def record(self, seq: int, joins: int | None, merges: int | None = None) -> tuple[int, int | None]:
         """Carry out a verdict on the stream's next story. Returns its event, and any merged into that."""
@@ -53,7 +53,7 @@ class EventBook:
         if row is None:
             row = self._open()
         self.rows[seq % self.window] = row
-        return int(self._ids[row])
+        return self._ids.item(row)
 
     def merge(self, event: int, into: int) -> None:
         """Both are resolved ids, and differ."""
@@ -76,12 +76,12 @@ class EventBook:
         return row
 
     def _leave(self, seq: int) -> None:
-        row = int(self.rows[seq % self.window])
+        row = self.rows.item(seq % self.window)
         if row >= 0:
             self.rows[seq % self.window] = -1
             self.sizes[row] -= 1
             if not self.sizes[row]:
-                for event in (int(self._ids[row]), *self._absorbed.pop(row, [])):
+                for event in (self._ids.item(row), *self._absorbed.pop(row, [])):
                     del self._live[event]
                 self._free.append(row)
 
