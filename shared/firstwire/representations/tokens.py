@@ -1,7 +1,6 @@
 """The one tokeniser: text to stemmed, hashed terms, with what their spelling says about them."""
 
 import unicodedata
-from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -30,6 +29,9 @@ _GAP, _MARK, _FULL_STOP, _UNSPACED, _DIGIT, _LETTER, _UPPER = range(7)
 _UNSPACED_SCRIPTS = ((0x0E00, 0x0F00), (0x1000, 0x10A0), (0x1780, 0x1800), (0x3040, 0xD7B0), (0xF900, 0xFB00))
 _CACHE_BITS = 19
 _DOT, _COMMA = ord("."), ord(",")
+_LAST_CODE, _ONE = np.uint32(0xFFFF), np.uint64(1)
+
+Spellings = NDArray[np.uint64]
 
 
 @cache
@@ -53,62 +55,77 @@ def _alphabet() -> tuple[NDArray[np.uint8], NDArray[np.uint16]]:
 
 
 @kernel
-def _scan(
-    codes: Terms, kinds: NDArray[np.uint8], folded: NDArray[np.uint16], known: NDArray[np.uint64]
-) -> tuple[Terms, NDArray[np.uint64]]:
-    """The tokens, and (row, spelling, start, end) for each that `known` lacks. `codes` ends in spaces."""
-    tokens = np.empty((len(codes), 4), np.uint32)
-    unknown = np.empty((len(codes), 4), np.uint64)
-    count = missing = at = 0
+def _scan(codes: Terms, kinds: NDArray[np.uint8], folded: NDArray[np.uint16]) -> tuple[Terms, Spellings]:
+    """The tokens, as yet without terms, and a hash of each one's spelling. `codes` ends in spaces."""
+    tokens, spellings = np.empty((len(codes), 4), np.uint32), np.empty(len(codes), np.uint64)
+    count = at = np.uint64(0)  # unsigned, which spares a test for negative indices at every character
     flags = OPENS_SENTENCE | AFTER_MARK
     while at < len(codes):
-        kind = kinds[min(codes[at], 0xFFFF)]
+        kind = kinds[min(codes[at], _LAST_CODE)]
         if kind < _UNSPACED:
             flags |= (kind != _GAP) * AFTER_MARK | (kind == _FULL_STOP) * OPENS_SENTENCE
-            at += 1
+            at += _ONE
             continue
         start, spelling = at, np.uint64(0xCBF29CE484222325)
         while True:
             spelling = (spelling ^ np.uint64(folded[codes[at]])) * np.uint64(0x100000001B3)
-            at += 1
-            following = kinds[min(codes[at], 0xFFFF)]
+            at += _ONE
+            following = kinds[min(codes[at], _LAST_CODE)]
             if kind == _UNSPACED:  # no spaces between words: overlapping pairs of characters stand in
                 if following != _UNSPACED or at - start == 2:
                     break
-            elif following < _DIGIT:
-                beyond = kinds[min(codes[at + 1], 0xFFFF)]
-                in_number = kind == _DIGIT and beyond == _DIGIT and codes[at] in (_DOT, _COMMA)
-                lone_letter = at - start == 1 or codes[at - 2] == _DOT
-                in_initials = lone_letter and codes[at] == _DOT and beyond == _UPPER
-                if not (in_number or (in_initials and kinds[min(codes[at + 2], 0xFFFF)] < _DIGIT)):
-                    break
-        spelling *= np.uint64(0x9E3779B97F4A7C15)  # spreads short words over the top bits
-        slot = spelling >> np.uint64(64 - _CACHE_BITS)
-        if known[slot, 0] != spelling:
-            unknown[missing, 0], unknown[missing, 1] = count, spelling
-            unknown[missing, 2], unknown[missing, 3] = start, at
-            missing += 1
-        else:
-            tokens[count, TERM] = known[slot, 1] >> np.uint64(1)
-            flags |= int(known[slot, 1] & np.uint64(STOP))
+            elif following == _GAP or (following < _DIGIT and not _joins(codes, kinds, start, at)):
+                break
         tokens[count, START], tokens[count, END] = start, at
-        flags |= (kind >= _LETTER and at - start <= 3) * SHORT
+        flags |= ((kind >= _LETTER) & (at - start <= 3)) * SHORT
         tokens[count, FLAGS] = flags | (kind == _UPPER) * CAPITAL | (kind == _DIGIT) * NUMBER
-        count, flags = count + 1, 0
+        spellings[count] = spelling * np.uint64(0x9E3779B97F4A7C15)  # spreads short words over the top bits
+        count, flags = count + _ONE, 0
         if kind == _UNSPACED and following == _UNSPACED:
-            at -= 1
-    return tokens[:count], unknown[:missing]
+            at -= _ONE
+        elif following == _GAP:
+            at += _ONE
+    return tokens[:count], spellings[:count]
 
 
 @kernel
-def _learn(
-    tokens: Terms, unknown: NDArray[np.uint64], entries: NDArray[np.uint64], known: NDArray[np.uint64]
-) -> None:
+def _joins(codes: Terms, kinds: NDArray[np.uint8], start: np.uint64, end: np.uint64) -> bool:
+    """Whether the mark at `end` lies inside a number or initials."""
+    at = np.int64(end)
+    mark, beyond = codes[at], kinds[min(codes[at + 1], _LAST_CODE)]
+    if beyond == _DIGIT:
+        return bool(kinds[codes[start]] == _DIGIT and mark in (_DOT, _COMMA))
+    lone_letter = end - start == 1 or codes[at - 2] == _DOT
+    return bool(
+        beyond == _UPPER and lone_letter and mark == _DOT and kinds[min(codes[at + 2], _LAST_CODE)] < _DIGIT
+    )
+
+
+@kernel
+def _recall(tokens: Terms, spellings: Spellings, known: Spellings) -> Terms:
+    """Fills in the terms that are `known`. Returns the row, start and end of each other token."""
+    unknown, missing = np.empty((len(tokens), 3), np.uint32), 0
+    for row, spelling in enumerate(spellings):  # no branch, so that the cache misses overlap
+        slot = spelling >> np.uint64(64 - _CACHE_BITS)
+        entry, found = known[slot, 1], known[slot, 0] == spelling
+        tokens[row, TERM] = entry >> _ONE
+        tokens[row, FLAGS] |= entry & np.uint64(found)
+        unknown[missing, 0], unknown[missing, 1], unknown[missing, 2] = (
+            row,
+            tokens[row, START],
+            tokens[row, END],
+        )
+        missing += not found
+    return unknown[:missing]
+
+
+@kernel
+def _learn(tokens: Terms, spellings: Spellings, known: Spellings, unknown: Terms, entries: Spellings) -> None:
     """An entry is a term, then its stop bit."""
-    for i, entry in enumerate(entries):
-        row, slot = unknown[i, 0], unknown[i, 1] >> np.uint64(64 - _CACHE_BITS)
-        known[slot, 0], known[slot, 1] = unknown[i, 1], entry
-        tokens[row, TERM] = entry >> np.uint64(1)
+    for row, entry in zip(unknown[:, 0], entries):  # noqa: B905 (Numba's zip takes no options)
+        slot = spellings[row] >> np.uint64(64 - _CACHE_BITS)
+        known[slot, 0], known[slot, 1] = spellings[row], entry
+        tokens[row, TERM] = entry >> _ONE
         tokens[row, FLAGS] |= entry & np.uint64(STOP)
 
 
@@ -121,19 +138,19 @@ class Tokenizer:
 
     def __call__(self, text: str) -> Terms:
         codes = np.frombuffer(f"{text}   ".encode("utf-32-le", "replace"), np.uint32)
-        tokens, unknown = _scan(codes, self._kinds, self._folded, self._known)
-        if len(unknown):
-            _learn(tokens, unknown, np.array(list(self._entries(text, unknown)), np.uint64), self._known)
+        tokens, spellings = _scan(codes, self._kinds, self._folded)
+        if len(unknown := _recall(tokens, spellings, self._known)):
+            words = [text[start:end] for _, start, end in unknown.tolist()]
+            entries = {word: self._entry(word) for word in set(words)}
+            _learn(tokens, spellings, self._known, unknown, np.array([entries[w] for w in words], np.uint64))
         return tokens
 
-    def _entries(self, text: str, unknown: NDArray[np.uint64]) -> Iterator[int]:
-        for _, _, start, end in unknown.tolist():
-            word = text[start:end]
-            word = word.lower() if word.isascii() else word.translate(self._fold)
-            word = word.replace("," if word[0].isdigit() else ".", "")
-            yield term_id(self._stem(word)) << 1 | (
-                word in STOP_WORDS or (len(word) == 1 and "a" <= word <= "z")
-            )
+    def _entry(self, word: str) -> int:
+        word = word.lower() if word.isascii() else word.translate(self._fold)
+        word = word.replace("," if word[0].isdigit() else ".", "")
+        return term_id(self._stem(word)) << 1 | (
+            word in STOP_WORDS or (len(word) == 1 and "a" <= word <= "z")
+        )
 
 
 def content_tokens(tokens: Terms) -> Terms:
