@@ -1,7 +1,8 @@
 """Stories from records whose fields go by any of the usual names."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -35,7 +36,6 @@ USUAL_NAMES = {
 }
 _OWN_FIELDS = [field for field in Story.__struct_fields__ if field not in USUAL_NAMES]
 _CLOCK = re.compile(r"\d\d?:\d\d")
-_MAX_LAYOUTS = 1024
 
 
 def story_columns(settings: ReadSettings) -> set[str]:
@@ -44,18 +44,18 @@ def story_columns(settings: ReadSettings) -> set[str]:
 
 
 class Layout:
-    """Where each field is in records that have these keys. Worked out once, since most files have one."""
+    """Where each field is in records that have these keys."""
 
-    def __init__(self, keys: Sequence[str], chosen: Mapping[Any, str]) -> None:
+    def __init__(self, keys: Sequence[str], chosen: Collection[tuple[str, str]]) -> None:
         by_name = {plain_name(key): key for key in reversed(keys)}
         self.ninjs = not chosen and is_ninjs(by_name)
         self.keys = {
             field: [by_name[name] for name in names.split() if name in by_name]
             for field, names in USUAL_NAMES.items()
         }
-        for field, name in chosen.items():
+        for field, name in chosen:
             self.keys[field] = [name if name in keys else by_name.get(plain_name(name), name)] if name else []
-        self.paths = [key for field in chosen for key in self.keys[field] if key not in keys]
+        self.paths = [key for field, _ in chosen for key in self.keys[field] if key not in keys]
         self.html = [key for key in self.keys["text"] if plain_name(key).endswith("html")]
         self.day, self.clock = by_name.get("date"), by_name.get("time")
         # Firstwire's own messages, and the rows of `segment`, come back whole.
@@ -88,6 +88,9 @@ class Layout:
         return as_text(value) if type(value) in (dict, list) else value
 
 
+_layout_of = lru_cache(maxsize=64)(Layout)  # most files and producers have one
+
+
 class StoryMaker:
     """Makes the stories of one document."""
 
@@ -95,12 +98,12 @@ class StoryMaker:
         self.chosen = settings.fields
         self.dates = Dates(settings)
         self.unseen = {field for field, name in settings.fields.items() if name}
-        self._layouts: dict[tuple[str, ...], Layout] = {}
+        self._choices = tuple(settings.fields.items())
 
     def story(self, record: Record) -> Story:
         if type(record) is not dict and not isinstance(record, Mapping):
             raise InputError('this is not a story. Give an object such as {"title": "...", "text": "..."}.')
-        layout = self._layout(record)
+        layout = _layout_of(tuple(record), self._choices)
         if layout.ninjs:
             return ninjs_story(record, self.dates)
         if self.chosen:
@@ -133,17 +136,8 @@ class StoryMaker:
         return _with_own_fields(story, record, layout.own) if layout.own else story
 
     def label(self, record: Record) -> str | None:
-        layout = self._layout(record)
+        layout = _layout_of(tuple(record), self._choices)
         return as_text(layout.get(layout.flattened(record), "event")).strip() or None
-
-    def _layout(self, record: Record) -> Layout:
-        keys = tuple(record)
-        layout = self._layouts.get(keys)
-        if layout is None:
-            if len(self._layouts) >= _MAX_LAYOUTS:
-                self._layouts.clear()
-            layout = self._layouts[keys] = Layout(keys, self.chosen)
-        return layout
 
 
 def _with_own_fields(story: Story, record: Record, keys: list[str]) -> Story:
