@@ -1,10 +1,11 @@
-"""vectors and tracker-requests -> matches, tracker-status and tracker-progress."""
+"""vectors, revisions and tracker-requests -> matches, tracker-status and tracker-progress."""
 
 from collections.abc import Iterator, Sequence
 
 import msgspec
 
 from firstwire.messages import Message
+from firstwire.messages.stories import Revision
 from firstwire.messages.tracking import TrackerProgress, TrackerRequest
 from firstwire.messages.vectors import Vectorized
 from firstwire.settings import Settings
@@ -28,10 +29,15 @@ class Trackers(Service):
         self.stream = TrackingStream(settings)
         self.reported = -1
 
-    def ready(self, request: TrackerRequest) -> bool:
+    def ready(self, request: TrackerRequest | Revision) -> bool:
+        if isinstance(request, Revision):  # a kill waits for its place, so that a backlog changes no answer
+            return request.kind != "withdrawn" or request.after <= self.stream.newest
         return not (self.shard.owns(request.tracker) and self.stream.awaits(request))
 
-    def process(self, message: Vectorized | TrackerRequest, now: float) -> Sequence[Message]:
+    def process(self, message: Vectorized | TrackerRequest | Revision, now: float) -> Sequence[Message]:
+        if isinstance(message, Revision):  # the next story tells of a kill too, but may be long in coming
+            self.stream.withdraw([message.seq] if message.kind == "withdrawn" else [])
+            return []
         if isinstance(message, TrackerRequest):
             return self.stream.answer(message) if self.shard.owns(message.tracker) else []
         scores = self.stream.read(message)

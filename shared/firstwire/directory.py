@@ -1,6 +1,7 @@
 """Finds the story that a request names. An id is only unique within a source; `seq` is unique."""
 
 from collections import deque
+from collections.abc import Iterable
 
 from firstwire.errors import InputError
 from firstwire.state import State
@@ -14,6 +15,7 @@ class Directory:
         self._order: deque[int] = deque()
         self._names: dict[int, tuple[str, str | None]] = {}
         self._seqs: dict[str, list[int]] = {}
+        self.withdrawn: set[int] = set()
 
     @property
     def newest(self) -> int:
@@ -31,7 +33,11 @@ class Directory:
             del self._seqs[old_id][0]
             if not self._seqs[old_id]:
                 del self._seqs[old_id]
+        self.withdrawn.difference_update(gone)
         return gone
+
+    def withdraw(self, seqs: Iterable[int]) -> None:
+        self.withdrawn.update(seq for seq in seqs if seq in self._names)
 
     def id_of(self, seq: int) -> str:
         return self._names[seq][0]
@@ -60,8 +66,10 @@ class Directory:
         return [seq for seq in self._seqs.get(id or "", ()) if source in (None, self._names[seq][1])]
 
     def state(self) -> State:
-        return {"stories": [(seq, *name) for seq, name in self._names.items()]}
+        stories = [(seq, *name) for seq, name in self._names.items()]
+        return {"stories": stories, "withdrawn": sorted(self.withdrawn)}
 
     def restore(self, state: State) -> None:
         for seq, id, source in state["stories"]:
             self.add(seq, id, source)
+        self.withdraw(state["withdrawn"])

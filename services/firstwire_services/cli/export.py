@@ -32,6 +32,7 @@ def row_of(message: Message, explain: bool) -> dict[str, Any]:
     row: dict[str, Any] = msgspec.to_builtins(message)
     if isinstance(message, Admitted):
         row["clock"] = row.pop("time")  # read back, `time` would be taken for an undated story's date
+        row.pop("withdrawals", None)
     if isinstance(message, Admitted | Revision):
         row = row.pop("story") | row
     del row["v"]

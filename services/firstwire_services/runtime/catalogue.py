@@ -54,7 +54,7 @@ SERVICES = {
         ),
         Entry(
             "trackers",
-            ("vectors", "tracker-requests", "replays"),
+            ("vectors", "revisions", "tracker-requests", "replays"),
             "shard",
             (*_CARDS, *_TRACKER),
         ),

@@ -1,6 +1,7 @@
 """Decides what each arriving story is: new, a repeat, a revision, a kill, or not yet to be shown."""
 
 from datetime import UTC, datetime
+from typing import Literal
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
@@ -30,6 +31,7 @@ class Intake:
         self._copies = Copies(settings.ingest.copy_window)
         self._boilerplate = Boilerplate()
         self._embargoed: dict[int, tuple[float, Story]] = {}
+        self._withdrawals: list[int] = []  # the next story carries them, so every reader meets them there
 
     @property
     def held(self) -> int:
@@ -66,7 +68,10 @@ class Intake:
         seq = self._admitted
         self._admitted += 1
         self._identities.renumber(admitted.seq, seq)
-        return msgspec.structs.replace(admitted, seq=seq, time=self._clock.time, arrived=now)
+        withdrawals = admitted.withdrawals + self._withdrawals  # not cleared: some readers pass it over
+        return msgspec.structs.replace(
+            admitted, seq=seq, time=self._clock.time, arrived=now, withdrawals=withdrawals
+        )
 
     def _checked(self, story: Story) -> Story:
         if len(story.text) > self._longest:
@@ -112,7 +117,7 @@ class Intake:
         self._identities.record(known, keys, words)
         if self._settings.boilerplate:
             story, _ = self._boilerplate.strip(story, words, learn=False)
-        return [Revision(seq=known.seq, kind="revised", story=_under_first_name(story, known))]
+        return [self._revision("revised", story, known)]
 
     def _admit(self, story: Story, keys: Keys, words: Words, now: float) -> Admitted:
         seq, digest = self._admitted, keys.digest
@@ -125,8 +130,15 @@ class Intake:
         if story.published:
             self._clock.advance(unix_seconds(story.published), story.source)
         copy_of, exact = self._copies.add(seq, words, digest)
+        withdrawals, self._withdrawals = self._withdrawals, []
         return Admitted(
-            seq=seq, story=story, time=self._clock.time, arrived=now, copy_of=copy_of, exact_copy=exact
+            seq=seq,
+            story=story,
+            time=self._clock.time,
+            arrived=now,
+            copy_of=copy_of,
+            exact_copy=exact,
+            withdrawals=withdrawals,
         )
 
     def _withdraw(self, story: Story, keys: Keys, known: Known | None) -> list[Admitted | Revision]:
@@ -138,11 +150,15 @@ class Intake:
         was_shown, known.withdrawn = not known.withdrawn, True
         known.withheld = story.withheld and was_shown
         self._identities.record(known, keys, None)
-        return (
-            [Revision(seq=known.seq, kind="withdrawn", story=_under_first_name(story, known))]
-            if was_shown
-            else []
-        )
+        if not was_shown:
+            return []
+        self._withdrawals.append(known.seq)
+        return [self._revision("withdrawn", story, known)]
+
+    def _revision(self, kind: Literal["revised", "withdrawn"], story: Story, known: Known) -> Revision:
+        """Users know a story by the id and source that it was admitted with."""
+        story = msgspec.structs.replace(story, id=known.id, source=known.source)
+        return Revision(seq=known.seq, kind=kind, story=story, after=self._admitted - 1)
 
     def state(self) -> State:
         return {
@@ -152,6 +168,7 @@ class Intake:
             "copies": self._copies.state(),
             "boilerplate": self._boilerplate.state(),
             "embargoed": msgspec.json.encode(self._embargoed),
+            "withdrawals": list(self._withdrawals),
         }
 
     def restore(self, state: State) -> None:
@@ -161,12 +178,8 @@ class Intake:
         self._copies.restore(state["copies"])
         self._boilerplate.restore(state["boilerplate"])
         self._embargoed = msgspec.json.decode(state["embargoed"], type=dict[int, tuple[float, Story]])
+        self._withdrawals = list(state["withdrawals"])
 
 
 def unix_seconds(moment: datetime) -> float:
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-
-
-def _under_first_name(story: Story, known: Known) -> Story:
-    """Users know a story by the id and source that it was admitted with."""
-    return msgspec.structs.replace(story, id=known.id, source=known.source)

@@ -29,6 +29,7 @@ class LinkStream:
     def read(self, story: Vectorized) -> None:
         self._method.read(story)
         self._directory.add(story.seq, story.story.id, story.story.source)
+        self._directory.withdraw(story.withdrawals)
         if self._explainer:
             self._explainer.read(story)
 
@@ -37,9 +38,9 @@ class LinkStream:
         return self._link(a, b, self._decide(self._method.compare(a, b)))
 
     def strongest(self) -> list[Link]:
-        """The last story's links to earlier ones, strongest first."""
+        """The last story's links to earlier ones that have not been withdrawn, strongest first."""
         found = self._method.strongest(self._settings.strongest) if self._settings.strongest else []
-        decided = ((seq, self._decide(score)) for seq, score in found)
+        decided = ((seq, self._decide(score)) for seq, score in found if seq not in self._directory.withdrawn)
         return [self._link(seq, self._directory.newest, score) for seq, score in decided if score.accepted]
 
     def awaits(self, request: LinkRequest) -> bool:

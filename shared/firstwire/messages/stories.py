@@ -37,6 +37,7 @@ class Admitted(Message, kw_only=True):
     arrived: float = 0.0  # wall clock, for latency; no answer depends on it
     copy_of: int | None = None  # `seq` of the first story with nearly this text
     exact_copy: bool = False  # headline and text are that story's, word for word
+    withdrawals: list[int] = []  # noqa: RUF012 (`seq` of each story withdrawn since the one before this)
 
 
 class Revision(Message, kw_only=True):
@@ -45,3 +46,4 @@ class Revision(Message, kw_only=True):
     seq: int
     kind: Literal["revised", "withdrawn"]
     story: Story
+    after: int = 0  # its place in the stream: `seq` of the last story admitted before it came

@@ -1,6 +1,6 @@
 """The named trackers of one stream, whatever the method."""
 
-from collections.abc import KeysView, Sequence
+from collections.abc import Iterable, KeysView, Sequence
 from functools import cached_property
 
 import msgspec
@@ -62,8 +62,13 @@ class TrackingStream:
     def read(self, story: Vectorized) -> dict[str, Score]:
         """The next story's scores, by tracker name. An active tracker that is left out does not match."""
         self._retain(story)
+        self.withdraw(story.withdrawals)
         scores = self._method.read(story)
         return {name: self._decide(scores[name]) for name in sorted(scores) if name not in self.paused}
+
+    def withdraw(self, seqs: Iterable[int]) -> None:
+        """No tracker that starts from now on is shown these stories."""
+        self._directory.withdraw(seqs)
 
     def teach(self, name: str, samples: Sequence[Sample]) -> None:
         """Start a tracker, or give it more samples."""
@@ -160,8 +165,8 @@ class TrackingStream:
             raise InputError(f"sample {number}: {error}") from error
 
     def _look_back(self, name: str) -> list[Match]:
-        own = self._trackers[name].labels
-        stories = [story for seq, story in self._retained.items() if seq not in own]
+        passed_over = self._directory.withdrawn.union(self._trackers[name].labels)
+        stories = [story for seq, story in self._retained.items() if seq not in passed_over]
         scores = map(self._decide, self._method.look_back(name, stories))
         return [
             match_of(name, story, score, earlier=True)
@@ -184,6 +189,7 @@ class TrackingStream:
             "trackers": self._trackers,
             "paused": sorted(self.paused),
             "stories": list(self._retained.values()),
+            "withdrawn": sorted(self._directory.withdrawn),
         }
 
     def restore(self, state: State) -> None:
@@ -192,3 +198,4 @@ class TrackingStream:
         self.paused = set(state["paused"])
         for story in msgspec.convert(state["stories"], list[Vectorized]):
             self._retain(story)
+        self.withdraw(state["withdrawn"])
