@@ -4,9 +4,13 @@ def test_conformance():
     firstwire.conformance.check("detector", "my-detector")
 """
 
+import io
+import os
 import random
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -14,11 +18,13 @@ import numpy as np
 from firstwire import plugins
 from firstwire.detection.online import DetectionStream
 from firstwire.entities.names import find_entities
-from firstwire.errors import FirstwireError, SettingsError
+from firstwire.errors import FirstwireError, InputError, SettingsError
 from firstwire.messages.stories import Story
 from firstwire.messages.vectors import Vectorized
 from firstwire.pipeline import vectorize
 from firstwire.protocols import Linker, Sample, Tracker
+from firstwire.readers.choice import BUILT_IN
+from firstwire.readers.document import Document, FilePath
 from firstwire.settings import Settings
 from firstwire.state import Stateful, pack, unpack
 
@@ -31,17 +37,27 @@ _SUBJECTS = (
     ("Mayor Quillon", "election recount ballots council turnout rival court"),
     ("Lake Tessick", "wildfire evacuation forest smoke crews cabins wind"),
 )
+_COMMON_FILES = {
+    "stories.jsonl": b'{"id": "1", "title": "Ferry sinks"}\n{"id": "2", "title": "Mill burns"}\n',
+    "stories.csv": b"id,title\n1,Ferry sinks\n",
+    "feed.xml": b'<rss version="2.0"><channel><item><title>Ferry sinks</title></item></channel></rss>',
+    "story.txt": b"Ferry sinks\n\nA ferry sank off Port Averly.\n",
+}
 
 
 class ConformanceError(FirstwireError):
     """A plugin broke one of the rules that the pipeline relies on."""
 
 
-def check(kind: str, name: str, settings: Settings | None = None) -> None:
-    """Raise ConformanceError unless the installed plugin keeps its kind's rules."""
-    if kind not in _CHECKS:
-        raise SettingsError(f"there is no check for a {kind!r}. Choose from {', '.join(_CHECKS)}.")
-    _CHECKS[kind](name, settings or Settings.of("fast"))
+def check(kind: str, name: str, settings: Settings | None = None, files: Sequence[FilePath] = ()) -> None:
+    """Raise ConformanceError unless the installed plugin keeps its kind's rules.
+
+    A reader is checked on `files`: small, sound examples of its format.
+    """
+    checks = _CHECKS | {"reader": partial(_check_reader, files)}
+    if kind not in checks:
+        raise SettingsError(f"there is no check for a {kind!r}. Choose from {', '.join(checks)}.")
+    checks[kind](name, settings or Settings.of("fast"))
 
 
 def _require(held: bool, rule: str) -> None:
@@ -86,6 +102,34 @@ def _check_restarts(
             saved, restarted = pack(restarted.state()), make()
             restarted.restore(unpack(saved))
         _require(step(restarted, story) == answer, "answers changed after `state` and `restore`.")
+
+
+def _check_reader(files: Sequence[FilePath], name: str, settings: Settings) -> None:
+    if not files:
+        raise SettingsError("a reader is checked on examples of its format. Pass one or more as `files`.")
+    plugin = plugins.readers.load(name)
+
+    def document(data: bytes, file: FilePath) -> Document:
+        return Document(io.BytesIO(data), os.fspath(file), settings.read)
+
+    for file, data in _COMMON_FILES.items() if name not in BUILT_IN else ():
+        taken = plugin(settings).recognises(document(data, file))
+        _require(not taken, f"it claims {file}, which would never reach the built-in reader.")
+    for path in files:
+        data, reader = Path(path).read_bytes(), plugin(settings)
+        _require(reader.recognises(asked := document(data, path)), f"it does not recognise {path}.")
+        stories = list(plugin(settings).read(document(data, path)))
+        _require({type(story) for story in stories} == {Story}, f"{path} must give stories, and only those.")
+        _require(list(reader.read(asked)) == stories, "`recognises` used up input, or two readings differ.")
+        for end in range(0, len(data), len(data) // 20 + 1):
+            for damaged in (data[:end], data[:end] + b"\xff\0<" + data[end + 3 :]):
+                try:
+                    reader.recognises(asked := document(damaged, path))
+                    list(reader.read(asked))
+                except InputError:
+                    continue
+                except Exception as error:
+                    raise ConformanceError(f"a damaged {path} raised {error!r}, not InputError.") from error
 
 
 def _check_tagger(name: str, settings: Settings) -> None:

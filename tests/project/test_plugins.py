@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from firstwire import conformance, plugins
+from firstwire import Story, conformance, plugins
 from firstwire.detection.incr import Incr
 from invented import invented_wire, read_jsonl, write_jsonl
 
@@ -56,6 +56,36 @@ def test_the_check_catches_forgotten_state(monkeypatch):
     monkeypatch.setattr(Incr, "restore", lambda self, state: None)
     with pytest.raises(conformance.ConformanceError, match="restore"):
         conformance.check("detector", "incr")
+
+
+class Pipes:
+    def __init__(self, settings):
+        pass
+
+    def recognises(self, document):
+        return document.suffix == ".pipes"
+
+    def read(self, document):
+        rows = [line.partition("|") for _, line in document.lines()]
+        return [Story(id=id, title=title) for id, _, title in rows]
+
+
+@pytest.mark.parametrize(
+    ("method", "faulty", "rule"),
+    [
+        ("recognises", lambda self, document: True, "claims stories.jsonl"),
+        ("recognises", lambda self, document: "|" in document.text(), "used up input"),
+        ("read", lambda self, document: [{"title": document.text()}], "must give stories"),
+        ("read", lambda self, document: [Story(title=document.text().split("|")[1])], "IndexError"),
+    ],
+)
+def test_the_check_catches_a_faulty_reader(monkeypatch, tmp_path, method, faulty, rule):
+    (path := tmp_path / "a.pipes").write_text("1|Ferry sinks\n2|Mill burns\n")
+    monkeypatch.setattr(type(plugins.readers), "load", lambda self, name: Pipes)
+    conformance.check("reader", "pipes", files=[path])
+    monkeypatch.setattr(Pipes, method, faulty)
+    with pytest.raises(conformance.ConformanceError, match=rule):
+        conformance.check("reader", "pipes", files=[path])
 
 
 def test_an_outside_package_is_used_by_name(cli, tmp_path):

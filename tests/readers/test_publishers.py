@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from firstwire import conformance
 from firstwire.errors import InputError
 from firstwire.readers.api import read, read_bytes, read_opml
 from firstwire.readers.markup import plain_text
@@ -95,6 +96,31 @@ def test_every_format_gives_the_same_story(name):
     (story,) = read_bytes(FORMATS[name].encode(), "download")
     assert (story.title, story.text, story.published, story.source) == (TITLE, TEXT, WHEN, "post.example")
     assert story.id and not story.withdrawn and not story.embargo
+
+
+@pytest.mark.parametrize(
+    ("reader", "example"),
+    [
+        ("feed", rss()),
+        ("jsonfeed", FORMATS["json feed"]),
+        ("ninjs", FORMATS["ninjs 2"]),
+        ("newsml-g2", g2()),
+        ("newsml-1", newsml1()),
+        ("nitf", nitf()),
+        (
+            "html",
+            f"<!doctype html><html><title>{XML_TITLE}</title><body><article>{HTML * 9}</article></html>",
+        ),
+        ("jsonl", '{"title": "Dam opens"}\n{"title": "Boats are back"}\n'),
+        ("json", '[{"title": "Dam opens"}, {"title": "Boats are back"}]'),
+        ("csv", "id,title,text\n1,Dam opens,Boats are back.\n"),
+        ("text", f"{TITLE}\n\n{TEXT}"),
+    ],
+    ids=lambda value: value[:10],
+)
+def test_readers_conform(tmp_path, reader, example):
+    (path := tmp_path / "example").write_text(example, "utf-8")
+    conformance.check("reader", reader, files=[path])
 
 
 @pytest.mark.parametrize("declared", ['<?xml version="1.0" encoding="koi8-r"?>', ""])

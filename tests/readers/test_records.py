@@ -14,6 +14,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from firstwire import conformance
 from firstwire.errors import InputError
 from firstwire.messages.stories import Story
 from firstwire.readers.api import read, read_bytes, read_labelled, read_rows, story_from
@@ -118,6 +119,11 @@ def test_a_workbook_is_read_past_its_cover_sheet():
 def test_date_and_time_may_be_two_columns():
     data = workbook(news=[["Headline", "Date", "Time"], ["Dam opens", date(2024, 3, 5), time(14, 30)]])
     assert read_bytes(data, "a.xlsx")[0].published == datetime(2024, 3, 5, 14, 30, tzinfo=UTC)
+
+
+def test_the_workbook_reader_conforms(tmp_path):
+    (path := tmp_path / "a.xlsx").write_bytes(workbook(news=[["id", "title"], [1, "Dam opens"]]))
+    conformance.check("reader", "xlsx", files=[path])
 
 
 def test_tab_separated_files_need_not_quote():
