@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from firstwire.messages.feeds import LONGEST_INTERVAL, SHORTEST_INTERVAL, FeedRequest
 from firstwire.messages.quality import Task
 from firstwire.messages.tracking import SampleStory
+from firstwire_services.console.mirror import fields_of
 from firstwire_services.console.parameters import LARGEST
 
 Number = Annotated[int, Field(ge=0, le=LARGEST)]
@@ -29,15 +30,10 @@ class Follow(Order):
     name: Name | None = None
 
 
-class Sample(Order):
+class Sample(Order, fields_of(SampleStory)):  # type: ignore[misc]
     """A story of the stream, by `seq` or `id`, or any story as text."""
 
     seq: Number | None = None
-    id: str | None = None
-    source: str | None = None
-    title: str = ""
-    text: str = ""
-    label: Literal["yes", "no", "brief"] = "yes"
 
     def message(self) -> SampleStory:
         return SampleStory(**self.model_dump())

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Generic, Literal, TypeVar
 
+from firstwire.messages.quality import TaskScore
+from firstwire_services.console.mirror import fields_of
 from firstwire_services.console.store import JSON
 
 Item = TypeVar("Item")
@@ -152,18 +154,11 @@ class Trial:
     weight: float
 
 
-@dataclass
-class Score:
+@dataclass(kw_only=True)
+class Score(fields_of(TaskScore)):  # type: ignore[misc]
     """The evaluator's figures, as Prometheus gets them. `det` is (false-alarm rate, miss rate) points."""
 
     time: datetime
-    targets: int
-    non_targets: int
-    cost: float | None = None
-    min_cost: float | None = None
-    miss_rate: float | None = None
-    false_alarm_rate: float | None = None
-    det: list[tuple[float, float]] = field(default_factory=list)
 
 
 @dataclass
