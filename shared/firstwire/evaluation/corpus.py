@@ -3,8 +3,7 @@
 import logging
 import os
 import re
-import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,8 +11,8 @@ import msgspec
 from firstwire.errors import InputError
 from firstwire.evaluation.protocol import event_numbers
 from firstwire.evaluation.trials import Ints
-from firstwire.intake.admission import Intake
 from firstwire.messages.stories import Admitted, Story
+from firstwire.pipeline import take_in
 from firstwire.readers.api import read_labelled, read_rows, story_from
 from firstwire.readers.document import FilePath, open_document
 from firstwire.settings import Settings
@@ -48,13 +47,19 @@ Corpus = FilePath | Iterable[Mapping[str, Any] | Labelled]
 
 
 def stream_of(labelled: Iterable[Labelled], settings: Settings) -> Stream:
-    intake, stories, labels, left_out = Intake(settings), [], [], 0
-    for story, label in labelled:
-        admitted = [each for each in intake.take(story, time.time()) if isinstance(each, Admitted)]
-        stories += admitted
-        labels += [label] * len(admitted)
-        left_out += not admitted
-    if left_out:
+    given: list[str | None] = []
+
+    def without_labels() -> Iterator[Story]:
+        for story, label in labelled:
+            given.append(label)
+            yield story
+
+    stories, labels = [], []
+    for message in take_in(without_labels(), settings):
+        if isinstance(message, Admitted):
+            stories.append(message)
+            labels.append(given[-1])  # `take_in` never reads ahead
+    if left_out := len(given) - len(stories):
         log.warning("Not scored: %d repeated, revised, withdrawn or embargoed stories.", left_out)
     return Stream(stories, labels, event_numbers(labels))
 
