@@ -23,9 +23,9 @@ def _append(postings: Terms, heads: Ints, end: int, number: int, terms: Terms, w
 
 
 @kernel
-def _add_product(totals: Ints, age: np.uint32, weight: float, other_weight: float) -> None:
+def _plus_product(total: int, weight: float, other_weight: float) -> int:
     # Fixed point, so that the order of terms changes no sum; and odd, so that none looks untouched.
-    totals[age] = (totals[age] | 1) + 2 * int(weight * other_weight * _ONE)
+    return (total | 1) + 2 * int(weight * other_weight * _ONE)
 
 
 @kernel
@@ -54,7 +54,7 @@ def _walk(
             if postings[row, _TERM] == terms[i]:
                 ages[found] = age = np.uint32(newest - postings[row, _NUMBER])
                 found += totals[age] == 0
-                _add_product(totals, age, weights[i], stored[row, _WEIGHT])
+                totals[age] = _plus_product(totals[age], weights[i], stored[row, _WEIGHT])
                 left -= 1
             at -= postings[row, _BACK]
             walks[going, 0], walks[going, 1], walks[going, 2] = i, at, left
@@ -84,10 +84,11 @@ def _regroup(postings: Terms, start: int, end: int) -> tuple[Ints, Terms]:
 def _sweep(bounds: Ints, grouped: Terms, totals: Ints, newest: int, terms: Terms, weights: Floats) -> None:
     stored = grouped.view(np.float32)
     for i, term in enumerate(terms):
-        for row in range(bounds[term % _GROUPS], bounds[term % _GROUPS + 1]):
+        weight = weights[i]
+        for row in range(np.uint64(bounds[term % _GROUPS]), np.uint64(bounds[term % _GROUPS + 1])):
             age = np.uint32(newest - grouped[row, _NUMBER])
             if grouped[row, _TERM] == term and age < len(totals):
-                _add_product(totals, age, weights[i], stored[row, _WEIGHT])
+                totals[age] = _plus_product(totals[age], weight, stored[row, _WEIGHT])
 
 
 @kernel
