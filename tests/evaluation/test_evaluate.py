@@ -12,6 +12,7 @@ from firstwire.evaluation import charts, protocol
 from firstwire.evaluation.clusters import b_cubed
 from firstwire.evaluation.cost import detection_cost
 from firstwire.evaluation.trials import Trials
+from firstwire.messages.quality import Judgment
 from invented import invented_wire, read_jsonl, write_jsonl
 
 HOSTILE = "<script>document.title='taken'</script>"
@@ -115,9 +116,18 @@ def test_broadcasts_are_known_by_their_fields(cli, tmp_path):
     assert "WindowDiff" in report.read_text("utf-8")
 
 
-def test_a_transcript_that_marks_its_stories_is_cut_without_error():
+def test_labels_that_look_alike_are_one_event(tmp_path):
+    labels = ["Café fire", " Café\xa0fire ", "Cafe\u0301  fire"]
+    rows = [story | {"event": label} for story, label in zip(invented_wire(3), labels, strict=True)]
+    for corpus in (rows, write_jsonl(tmp_path / "corpus.jsonl", rows)):
+        assert firstwire.evaluate(corpus, "classic", tasks=["detect"]).stream.labels == ["Café fire"] * 3
+    assert {Judgment(id="a", event=label).event for label in labels} == {"Café fire"}
+
+
+@pytest.mark.parametrize("debris", ["", "\0", "\r\n" * 3])
+def test_a_transcript_that_marks_its_stories_is_cut_without_error(debris):
     lines = [f"{story['text'].upper()}" for story in invented_wire(1) + invented_wire(1, 1)]
-    show = {"sentences": [f">>> {lines[0]}", f">>> {lines[1]}"], "boundaries": [0, 1]}
+    show = {"sentences": [f">>> {lines[0]}{debris}", f">>> {lines[1]}"], "boundaries": [0, 1]}
     assert firstwire.evaluate([show])["segment"]["pk"] == 0
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from firstwire.evaluation.corpus import Broadcast
 from firstwire.evaluation.results import Result
 from firstwire.evaluation.segments import frame_trials, segmentation_cost, window_errors
-from firstwire.segmentation.api import segment
+from firstwire.messages.transcripts import TranscriptPiece
+from firstwire.segmentation.api import cut
 from firstwire.settings import Settings
 
 
@@ -16,8 +17,8 @@ def segmentation_result(broadcasts: Iterable[Broadcast], settings: Settings) -> 
     errors, frames, true_stories, stories = [], [], 0, 0
     for broadcast in broadcasts:
         sentences = broadcast.sentences
-        transcript = "".join(f"{sentence}\n" for sentence in sentences)
-        offsets = [story.start or 0 for story in segment(text=transcript, profile=settings)]
+        whole = TranscriptPiece(transcript="broadcast", text="".join(f"{each}\n" for each in sentences))
+        offsets = [story.start or 0 for story in cut([whole], settings)]
         starts = np.searchsorted(np.cumsum([len(sentence) + 1 for sentence in sentences]), offsets, "right")
         words_before = np.cumsum([0, *(len(sentence.split()) for sentence in sentences)])
         errors.append(window_errors(broadcast.boundaries, starts, len(sentences)))

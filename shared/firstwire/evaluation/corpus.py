@@ -11,10 +11,12 @@ import msgspec
 from firstwire.errors import InputError
 from firstwire.evaluation.protocol import event_numbers
 from firstwire.evaluation.trials import Ints
+from firstwire.messages.quality import event_label
 from firstwire.messages.stories import Admitted, Story
 from firstwire.pipeline import take_in
 from firstwire.readers.api import read_labelled, read_rows, story_from
 from firstwire.readers.document import FilePath, open_document
+from firstwire.readers.values import as_text
 from firstwire.settings import Settings
 
 Labelled = tuple[Story, str | None]
@@ -91,7 +93,7 @@ def _converted(
             elif "boundaries" in row:
                 broadcasts.append(msgspec.convert(row, Broadcast))
             else:
-                label = None if row.get("event") in (None, "") else str(row["event"])
+                label = event_label(as_text(row.get("event"))) or None
                 stories.append((story_from(row, settings), label))
         except (InputError, msgspec.ValidationError) as error:
             raise InputError(f"row {number}: {error}") from error

@@ -1,5 +1,6 @@
 """Judgments of decisions, and the scores made from them."""
 
+import unicodedata
 from typing import Annotated, Literal
 
 import msgspec
@@ -7,6 +8,11 @@ import msgspec
 from firstwire.messages import Message
 
 Task = Literal["detect", "track", "link"]
+
+
+def event_label(text: str) -> str:
+    """Labels that look the same in a table name one event."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 class Judgment(Message, kw_only=True):
@@ -26,6 +32,10 @@ class Judgment(Message, kw_only=True):
     other: str | None = None
     other_seq: int | None = None
     weight: Annotated[float, msgspec.Meta(gt=0, le=1e9)] = 1.0  # decisions that a sampled answer stands for
+
+    def __post_init__(self) -> None:
+        if isinstance(self.event, str):
+            self.event = event_label(self.event)
 
 
 class TaskScore(Message, kw_only=True):

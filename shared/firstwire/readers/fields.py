@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from firstwire.errors import InputError
+from firstwire.messages.quality import event_label
 from firstwire.messages.stories import Story
 from firstwire.readers.agencies import with_status
 from firstwire.readers.dates import Dates
@@ -137,7 +138,7 @@ class StoryMaker:
 
     def label(self, record: Record) -> str | None:
         layout = _layout_of(tuple(record), self._choices)
-        return as_text(layout.get(layout.flattened(record), "event")).strip() or None
+        return event_label(as_text(layout.get(layout.flattened(record), "event"))) or None
 
 
 def _with_own_fields(story: Story, record: Record, keys: list[str]) -> Story:
