@@ -6,6 +6,8 @@ python -m benchmarks --data DIR [PART...]
 import argparse
 import sys
 import tempfile
+import time
+import traceback
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -25,6 +27,7 @@ PARTS = {
         scale.trackers,
         scale.window,
         scale.soak,
+        scale.services_soak,
     )
 }
 
@@ -43,6 +46,16 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, required=True, help="a folder with streams/")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; all by default")
     options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part named {min(unknown)}")
+    failed = []
     for name in options.parts or PARTS:
+        started = time.monotonic()
         with ProcessPoolExecutor(1, get_context("fork")) as fresh:  # no part inherits another's memory
-            print(f"\n## {name}\n\n{fresh.submit(_measure, name, options.data).result()}", flush=True)
+            try:
+                table = fresh.submit(_measure, name, options.data).result()
+            except Exception:  # the other parts are still worth their time
+                table = traceback.format_exc()
+                failed.append(name)
+        print(f"\n## {name}, in {time.monotonic() - started:.0f} s\n\n{table}", flush=True)
+    sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)

@@ -8,7 +8,7 @@ CONTESTANTS = {
     "detect --profile fast": ((*FIRSTWIRE, "detect", "--profile", "fast"), 20_000),
     "detect --profile classic": ((*FIRSTWIRE, "detect", "--profile", "classic"), 5000),
     "encoder baseline": ((*BASELINE, "encoder"), 200),
-    "detect --profile accurate": ((*FIRSTWIRE, "detect"), 1000),
+    "detect --profile accurate": ((*FIRSTWIRE, "detect"), 600),
     "River TextClust": ((*BASELINE, "river"), 400),
 }
 FEW = 10
@@ -32,7 +32,7 @@ def peers(data, folder):
     yield {"what": "--help", "start-up s": min(cost_of(*FIRSTWIRE, "--help").wall for _ in range(3))}
 
 
-def cores(data, folder, count=1500):
+def cores(data, folder, count=1000):
     few, many = (opening_of(data, "long", size, folder) for size in (FEW, count))
     for allowed in (1, 2):
         start, whole = (cost_of(*FIRSTWIRE, "detect", file, cores=allowed) for file in (few, many))

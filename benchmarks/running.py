@@ -9,7 +9,7 @@ RUNS = (
     ("accurate", "long", 600),
     ("fast", "long", 1000),
     ("fast", "long", 10_000),
-    ("fast", "short", 10_000),
+    ("fast", "short", 5000),
 )
 
 

@@ -1,15 +1,18 @@
-"""Many trackers, a very long window and a very long stream, all with `fast`."""
+"""Many trackers, a very long window and very long streams: all with `fast`, in memory, with no log."""
 
 import re
 import time
 from collections import deque
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
-from itertools import count, islice
+from itertools import accumulate, count, islice
 
 import psutil
 
 import firstwire
+from benchmarks.systems import WINDOWS, InMemory
 from benchmarks.timing import stream_file
+from firstwire.messages.tracking import SampleStory, TrackerRequest
 from firstwire.pipeline import vectorize
 from firstwire.protocols import Sample
 from firstwire.tracking.stream import TrackingStream
@@ -30,15 +33,13 @@ def _endless(data):
         yield firstwire.Story(id=str(number), title=title, text=text, published=published)
 
 
-def _stretches(data, window, lengths):
-    detections, read = (
-        firstwire.detect(_endless(data), firstwire.Settings.of("fast", {"detect.window": window})),
-        0,
-    )
-    for length in lengths:
-        started, read = time.process_time(), read + length
-        deque(islice(detections, length), 0)
+def _stretches(covers, window, lengths, advance):
+    """A row for each stretch. `advance` takes that many more stories."""
+    for length, read in zip(lengths, accumulate(lengths), strict=True):
+        started = time.process_time()
+        advance(length)
         yield {
+            "covers": covers,
             "window": window,
             "stories so far": read,
             "per CPU-second": length / (time.process_time() - started),
@@ -46,13 +47,33 @@ def _stretches(data, window, lengths):
         }
 
 
+def _detecting(data, window, lengths):
+    """Only `detect.window` is changed: ingest keeps its own."""
+    detections = firstwire.detect(_endless(data), firstwire.Settings.of("fast", {"detect.window": window}))
+    return _stretches("ingest, views, detection", window, lengths, lambda n: deque(islice(detections, n), 0))
+
+
 def window(data, folder):
-    yield list(_stretches(data, 10_000, [25_000, 25_000]))[-1]
-    yield list(_stretches(data, 500_000, [500_000, 25_000]))[-1]
+    yield list(_detecting(data, 10_000, [15_000, 15_000]))[-1]
+    yield list(_detecting(data, 500_000, [500_000, 15_000]))[-1]
 
 
 def soak(data, folder):
-    return _stretches(data, 10_000, [100_000] * 10)
+    return _detecting(data, 10_000, [100_000] * 10)
+
+
+def services_soak(data, folder, window=4000, live=5):
+    """Shorter, since it does four times the work. Every thousandth story starts a tracker, and ends one."""
+    stories, rounds = _endless(data), count()
+
+    def advance(length):
+        for number in islice(rounds, length // 1000):
+            services.send(block := list(islice(stories, 1000)))
+            added = TrackerRequest(tracker=str(number), samples=[SampleStory(id=block[-1].id)])
+            services.send([added, TrackerRequest(tracker=str(number - live), action="remove")])
+
+    with closing(InMemory(firstwire.Settings.of("fast", dict.fromkeys(WINDOWS, window)))) as services:
+        yield from _stretches("ingest to evaluator, with no log", window, [8000] * 10, advance)
 
 
 def trackers(data, folder, live=10_000, timed=3000):

@@ -6,9 +6,10 @@ Each function takes `broker`: a local broker, or None for the embedded log. Star
 import tempfile
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,7 @@ from firstwire_services.runtime.service import Shard
 from firstwire_services.runtime.topics import TOPIC_OF
 
 WARM_UP = 200  # the first stories load models and kernels, and are not timed
+WINDOWS = ("ingest.window", "detect.window", "track.window", "link.window", "evaluate.window")
 
 
 @contextmanager
@@ -59,24 +61,39 @@ def _send(fleet: Fleet, log: Log, stories: Sequence[Story]) -> None:
         fleet.check_alive()
 
 
-def in_memory(stories: Sequence[Story], profile: str) -> dict[str, float]:
-    """CPU milliseconds a story for each service's work, with messages handed over as objects."""
-    settings = Settings.of(profile)
-    services = {name: entry.load()(settings, Shard()) for name, entry in SERVICES.items() if entry.inputs}
-    for part in (stories[:WARM_UP], stories[WARM_UP:]):
-        seconds = dict.fromkeys(services, 0.0)
-        for start in range(0, len(part), 100):
-            waiting: deque[list[Message]] = deque([list(part[start : start + 100])])
+class InMemory:
+    """Every service that reads a topic but the console, with messages handed over as objects."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.services = {
+            name: each.load()(settings, Shard()) for name, each in SERVICES.items() if each.inputs
+        }
+
+    def send(self, messages: Iterable[Message]) -> dict[str, float]:
+        """Returns the CPU seconds of each service."""
+        seconds, rest = dict.fromkeys(self.services, 0.0), iter(messages)
+        while block := list(islice(rest, 100)):
+            waiting = deque([block])
             while waiting:
                 batch = waiting.popleft()
-                for name, service in services.items():
+                for name, service in self.services.items():
                     inputs = [each for each in batch if TOPIC_OF[type(each)].name in SERVICES[name].inputs]
                     started, now = time.process_time(), time.time()
                     if outputs := [output for each in inputs for output in service.process(each, now)]:
                         waiting.append(outputs)
                     seconds[name] += time.process_time() - started
-    for service in services.values():
-        service.close()
+        return seconds
+
+    def close(self) -> None:
+        for service in self.services.values():
+            service.close()
+
+
+def in_memory(stories: Sequence[Story], profile: str) -> dict[str, float]:
+    """CPU milliseconds a story for each service's work."""
+    with closing(InMemory(Settings.of(profile))) as services:
+        services.send(stories[:WARM_UP])
+        seconds = services.send(stories[WARM_UP:])
     return {name: 1000 * each / (len(stories) - WARM_UP) for name, each in seconds.items()}
 
 
@@ -140,7 +157,7 @@ def idle(stories: Sequence[Story], profile: str, broker: Broker | None = None, s
 
 def disk(stories: Sequence[Story], profile: str, rounds: int = 10, retention: float = 2) -> list[float]:
     """Megabytes of the embedded log after each of several equal parts, with every window soon full."""
-    windows = dict.fromkeys(["ingest.window", "detect.window", "track.window", "link.window"], 1000)
+    windows = dict.fromkeys(WINDOWS, 1000)
     size, megabytes = len(stories) // rounds, []
     with _system([], profile, None, {"log.retention": retention, **windows}) as (fleet, log):
         for start in range(0, size * rounds, size):

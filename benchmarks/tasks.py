@@ -48,11 +48,13 @@ def _inputs(stories_file: Path):
 
 
 def tasks(data, folder):
-    for length in STREAMS:
+    for length, other in zip(STREAMS, reversed(STREAMS), strict=True):
+        # Other stories load the code: caches that held the timed ones would flatter the small size.
+        for _, call in _inputs(opening_of(data, other, 200, folder)).values():
+            deque(call(), 0)
         small, large = (_inputs(opening_of(data, length, size, folder)) for size in SIZES)
         for task in small:
             row = {"task": task, "stories": length}
-            deque(small[task][1](), 0)  # loads its code
             for size, (arguments, call) in zip(SIZES, (small[task], large[task]), strict=True):
                 command, started = (
                     cost_of(*FIRSTWIRE, task, *arguments, "--profile", "fast"),
