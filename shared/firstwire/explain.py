@@ -3,6 +3,7 @@
 import msgspec
 import numpy as np
 
+from firstwire.compiled import Floats, Ints, kernel
 from firstwire.messages.events import Why
 from firstwire.messages.vectors import Annotated
 from firstwire.representations.counts import Words
@@ -21,6 +22,20 @@ class _Gist(msgspec.Struct, array_like=True, gc=False):
     entities: str  # likewise
 
 
+@kernel
+def _most_telling(counts: Floats, idf: Floats) -> Ints:
+    """The places of the heaviest terms, heaviest first. The first of equals wins."""
+    places, weights = np.empty(_TELLING_TERMS + 1, np.int64), np.empty(_TELLING_TERMS + 1, np.float32)
+    for place, count in enumerate(counts):
+        # Adding 1 keeps terms in order of frequency while the stream is too young for IDF to tell.
+        weight, rank = np.float32(1 + np.log2(count)) * np.float32(1 + idf[place]), min(place, _TELLING_TERMS)
+        while rank and weights[rank - 1] < weight:
+            places[rank], weights[rank] = places[rank - 1], weights[rank - 1]
+            rank -= 1
+        places[rank], weights[rank] = place, weight
+    return places[: min(len(counts), _TELLING_TERMS)]
+
+
 class Explainer:
     """Keeps the gist of the last `window` stories. It serves every method, since it reads only the text."""
 
@@ -34,13 +49,12 @@ class Explainer:
         counted = self._words.count(story)
         vector = counted.vector
         self._ltc.count(vector)
-        # Adding 1 keeps terms in order of frequency while the stream is too young for IDF to tell.
-        weights = (1 + np.log2(vector.value_array())) * (1 + self._ltc.idf(vector.term_array()))
-        telling = np.argsort(-weights, kind="stable")[:_TELLING_TERMS]
+        terms = vector.term_array()
+        telling = _most_telling(vector.value_array(), self._ltc.idf(terms))
         entities = sorted(story.entities, key=lambda entity: -entity.count)
         self._gists[story.seq] = _Gist(
             vector.terms,
-            vector.term_array()[telling].tobytes(),
+            terms.take(telling).tobytes(),
             "\n".join(counted.spellings(telling)),
             "\n".join([entity.name for entity in entities]),
         )

@@ -8,6 +8,7 @@ import pytest
 
 from firstwire.detection.events import EventBook
 from firstwire.errors import InputError
+from firstwire.explain import _most_telling
 from firstwire.messages.vectors import Vector, term_id
 from firstwire.representations.index import InvertedIndex
 from firstwire.representations.ltc import Ltc
@@ -50,6 +51,13 @@ def test_static_idf_ignores_the_stream_and_old_terms_fade():
     for _ in range(200):
         fading.read(Vector.of_counts({"common": 1}))
     assert len(fading.state()["cells"]) == 1
+
+
+@pytest.mark.parametrize("size", [0, 1, 40, 41, 300])
+def test_the_most_telling_terms_equal_a_stable_sort(size):
+    counts, idf = np.random.default_rng(size).integers(1, 6, (2, size)).astype(np.float32)
+    expected = np.argsort(-(1 + np.log2(counts)) * (1 + idf), kind="stable")[:40]
+    assert _most_telling(counts, idf).tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize("window", [1, 7, 300])

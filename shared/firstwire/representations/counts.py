@@ -31,8 +31,9 @@ class Counted(NamedTuple):
     text: str
     spans: Terms  # where in `text` each term first comes
 
-    def spellings(self, places: Ints | slice) -> list[str]:
-        return [self.text[start:end] for start, end in self.spans[places].tolist()]
+    def spellings(self, places: Ints | None = None) -> list[str]:
+        starts, ends = (self.spans if places is None else self.spans.take(places, 0)).T.tolist()
+        return [self.text[start:end] for start, end in zip(starts, ends, strict=True)]
 
 
 class Words:
@@ -52,7 +53,7 @@ class Words:
 
     def words(self, story: Annotated) -> dict[int, str]:
         counted = self.count(story)
-        return dict(zip(counted.vector.term_array().tolist(), counted.spellings(slice(None)), strict=True))
+        return dict(zip(counted.vector.term_array().tolist(), counted.spellings(), strict=True))
 
 
 class Entities:

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from firstwire.compiled import Floats, Terms
+from firstwire.compiled import Floats, Terms, kernel
 from firstwire.errors import SettingsError
 from firstwire.messages.vectors import Vector
 from firstwire.settings import Settings
@@ -39,6 +40,23 @@ def total(*vectors: Weights) -> Weights:
     return Weights(terms, values.astype(np.float32))
 
 
+@kernel
+def _count(frequencies: NDArray[np.int32], terms: Terms) -> None:
+    before = np.empty(len(terms), np.int32)  # so that two terms that share a cell count once
+    for i, term in enumerate(terms):
+        before[i] = frequencies[term % _CELLS]
+    for i, term in enumerate(terms):
+        frequencies[term % _CELLS] = before[i] + 1
+
+
+@kernel
+def _idf(frequencies: NDArray[np.int32], terms: Terms, stories: int) -> Floats:
+    idf = np.empty(len(terms), np.float32)
+    for i, term in enumerate(terms):
+        idf[i] = np.log2(max(stories, 1) / max(frequencies[term % _CELLS], 1))
+    return idf
+
+
 class Ltc:
     """Document frequencies for one representation. A dense vector is passed through, at unit length."""
 
@@ -69,12 +87,11 @@ class Ltc:
             self._stories //= 2
             self._frequencies //= 2
         self._stories += 1
-        self._frequencies[vector.term_array() % _CELLS] += 1
+        _count(self._frequencies, vector.term_array())
 
     def idf(self, terms: Terms) -> Floats:
         """An unseen term counts as seen once."""
-        idf: Floats = np.log2(max(self._stories, 1) / np.maximum(self._frequencies[terms % _CELLS], 1))
-        return idf.astype(np.float32)
+        return _idf(self._frequencies, terms, self._stories)
 
     def weigh(self, vector: Vector, top: int | None = None) -> Weights:
         """Changes nothing."""
