@@ -23,6 +23,7 @@ ANSWER_MS = 10_000  # how long a request waits for a broker that has gone quiet
 TRANSACTION_MS = 20_000  # how long a dead writer that nobody replaces can hold up its topics' readers
 SESSION_MS = 6_000  # how long a dead worker keeps its slots; the least that brokers allow by default
 BATCH_BYTES = 900_000
+FETCH_BYTES = 4 << 20  # from a partition; enough for a full batch of work, since each ends in a commit
 _DENIED = (
     errors.AuthorizationError,
     errors.InvalidReplicationFactorError,
@@ -164,7 +165,7 @@ class KafkaReader:
         self.places = {each: cluster.locate(each) for each in offsets}
         self.paused: set[Partition] = set()
         with cluster.explained():
-            self.consumer = cluster.consumer(fetch_max_wait_ms=1000)
+            self.consumer = cluster.consumer(fetch_max_wait_ms=1000, max_partition_fetch_bytes=FETCH_BYTES)
             self.consumer.assign(list(self.places.values()))
             for each, offset in offsets.items():
                 self.consumer.seek(self.places[each], offset)

@@ -22,7 +22,7 @@ from firstwire_services.runtime.topics import TOPICS
 
 logger = logging.getLogger("firstwire")
 
-BATCH_SECONDS = 0.25  # of work between commits, when there is a backlog
+BATCH_SECONDS = 1.0  # of work between commits, when there is a backlog
 IDLE_SECONDS = 1.0
 
 

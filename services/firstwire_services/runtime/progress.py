@@ -153,12 +153,10 @@ def wait_until_settled(
     started: bool = False,
 ) -> bool:
     """Whether everything published by now went through the services in time."""
-    drain, deadline, stop = (
-        Drain(log, services, started),
-        time.monotonic() + timeout,
-        stop or threading.Event(),
-    )
+    drain, begun, stop = Drain(log, services, started), time.monotonic(), stop or threading.Event()
     while not drain.done():
-        if time.monotonic() > deadline or stop.wait(0.1):
+        waited = time.monotonic() - begun
+        # Asking takes time from the broker, so a long wait asks less often.
+        if waited > timeout or stop.wait(min(0.1 + waited / 20, 0.5)):
             return False
     return True
