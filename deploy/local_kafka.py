@@ -3,6 +3,7 @@
 import argparse
 import base64
 import fcntl
+import itertools
 import os
 import random
 import shutil
@@ -80,11 +81,14 @@ def jars() -> Path:
     return folder
 
 
+_ports = itertools.cycle(random.SystemRandom().sample(range(15_000, 32_000), 2000))
+
+
 def free_port() -> int:
-    """From below the ports that outgoing connections take, so that it stays free until it is used."""
+    """From below the ports that outgoing connections take, and not one just given to a slow starter."""
     while True:
         with socket.socket() as probe, suppress(OSError):
-            probe.bind(("127.0.0.1", port := random.SystemRandom().randrange(15_000, 32_000)))
+            probe.bind(("127.0.0.1", port := next(_ports)))
             return port
 
 
