@@ -16,7 +16,7 @@ from firstwire.evaluation.clusters import b_cubed_by_story
 from firstwire.evaluation.corpus import stream_of
 from firstwire.evaluation.cost import NIST, shares
 from firstwire.evaluation.runs import Run
-from firstwire.learned.fitting.corpora import BRIEF_WORDS
+from firstwire.learned.fitting.corpora import shortened
 from firstwire.messages.vectors import Vector
 from firstwire.readers.api import read_labelled
 from firstwire.representations import views
@@ -102,10 +102,7 @@ def measure(data, folds, profile):
     for name, path in corpus_files(data).items():
         model = {} if profile == "classic" else {"learned.model": str(fold_model(folds, profile, name))}
         settings, labelled = Settings.of(profile, {"evaluate.passes": 1, **model}), read_labelled(path)
-        brief = [
-            (replace(story, text=" ".join(story.text.split()[:BRIEF_WORDS])), label)
-            for story, label in labelled
-        ]
+        brief = [(shortened(story), label) for story, label in labelled]
         others["brief"].append(_figures(_results(_run(stream_of(brief, settings), settings))))
         stream = stream_of(labelled, settings)
         run = _run(stream, settings)

@@ -3,6 +3,9 @@
 from pathlib import Path
 
 import numpy as np
+from scipy.sparse import csr_array
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
 
 import firstwire
 from firstwire.learned.lexicon import BACKGROUND, Background
@@ -12,7 +15,14 @@ from firstwire.state import pack
 
 # Stories to sample from each stream. Short items get more, since they hold fewer words.
 SAMPLES = {"wire-2006-2009": 14_000, "wire-1987": 5_000, "rss-2020": 19_000}
-LEAST_STORIES, LEAST_STORIES_FOR_PAIR = 3, 12
+LEAST_STORIES, LEAST_STORIES_FOR_PAIR, LEAST_STORIES_FOR_MEANING = 3, 12, 5
+WIDTH = 128
+
+
+def _meanings(weighted: csr_array) -> np.ndarray:
+    """Latent semantic analysis of stories by words. The first two directions only tell the streams apart."""
+    directions = randomized_svd(normalize(weighted), WIDTH + 2, random_state=0)[2][2:]
+    return np.rint(normalize(directions.T) * 127).astype(np.int8)
 
 
 def main(data: Path) -> None:
@@ -32,13 +42,19 @@ def main(data: Path) -> None:
         np.bincount(places, flags != 0)
         for flags in (repeats, repeats > 1, *(marks & m for m in (views.NAME, views.LOWER_CASE, views.PAIR)))
     )
-    kept = stories >= np.where(pairs, LEAST_STORIES_FOR_PAIR, LEAST_STORIES)
+    common = (stories >= LEAST_STORIES_FOR_MEANING) & (pairs == 0)
+    known = stories >= np.where(pairs, LEAST_STORIES_FOR_PAIR, LEAST_STORIES)
+    kept = np.concatenate([np.flatnonzero(common), np.flatnonzero(known & ~common)])
     statistics = [
         stories / len(vectors),
         (repeated + 1.5) / (stories + 5),
         (names + 0.7) / (names + lower + 1),
     ]
+    weights = np.log(len(vectors) / stories)[places] * np.exp((marks >> views.POSITION_SHIFT) / -8)
+    weighted = csr_array((weights, places, np.cumsum([0, *(len(v.term_array()) for v in vectors)])))
 
-    background = Background(terms[kept], np.column_stack(statistics)[kept].astype(np.float32))
+    background = Background(
+        terms[kept], np.column_stack(statistics)[kept].astype(np.float32), _meanings(weighted[:, common])
+    )
     BACKGROUND.write_bytes(pack(background._asdict()))
-    print(f"background: {kept.sum():,} terms from {len(vectors):,} stories")
+    print(f"background: {len(kept):,} terms, {common.sum():,} with a meaning, from {len(vectors):,} stories")

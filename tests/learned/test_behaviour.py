@@ -5,10 +5,15 @@
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 
 import firstwire
+from firstwire.evaluation.clusters import b_cubed
+from firstwire.evaluation.protocol import event_numbers
 from firstwire.learned.fitting.api import labelled_by
+from firstwire.learned.fitting.examples import uniting_gain
+from firstwire.learned.neighbours import meet
 from firstwire.messages.quality import Judgment
 from firstwire.pipeline import vectorize
 from firstwire.protocols import Sample
@@ -44,12 +49,19 @@ def test_a_story_that_shows_two_events_to_be_one_merges_them():
     )
     arrest = "Detectives charged Milo Tarrasque, a former watchman, with arson after tracing petrol cans to his van."
     texts = [fire, arrest, f"{arrest} {fire} Prosecutors spoke at noon."]
-    stories = invented_wire(30) + [
+    stories = [story for story in invented_wire(40) if " fire: " not in story["title"]] + [
         {"id": f"x{n}", "text": text, "published": "2031-03-01T12:00Z"} for n, text in enumerate(texts)
     ]
     *_, first, second, both = firstwire.detect(stories, "fast")
     assert first.event != second.event
     assert (both.event, both.merged) == (first.event, second.event)
+
+
+@pytest.mark.parametrize("profile", ["accurate", "fast"])
+def test_events_of_one_kind_stay_apart_when_only_their_names_differ(profile):
+    wire = invented_wire(300, seed=3)
+    found = [detection.event for detection in firstwire.detect(wire, profile)]
+    assert b_cubed(event_numbers(story["event"] for story in wire), found).precision > 0.9
 
 
 def test_a_tracker_lets_go_of_a_chain_of_stories_that_wanders_off():
@@ -131,3 +143,20 @@ def test_judgments_become_labels():
         label for _, label in labelled_by([firstwire.Story(id=id) for id in "abcdef"], judgments)
     )
     assert a == b == c != d and None not in (a, d) and e is f is None
+
+
+def test_both_profiles_run_the_same_compiled_kernels():
+    """Numba can confuse two cached versions of a kernel that differ only in a record's layout."""
+    for profile in ("fast", "accurate"):
+        assert len(list(firstwire.detect(invented_wire(3), profile))) == 3
+    assert len(meet.signatures) == 1
+
+
+def test_uniting_groups_is_judged_by_its_effect_on_b_cubed():
+    draw = np.random.default_rng(0)
+    for _ in range(20):
+        events, clusters = draw.integers(0, 4, 30), draw.integers(0, 3, 30)
+        before, after = (b_cubed(events, each) for each in (clusters, clusters.clip(1)))
+        a, b = (Counter(events[clusters == each].tolist()) for each in (0, 1))
+        change = after.precision + after.recall - before.precision - before.recall
+        assert uniting_gain(a, b, Counter(events.tolist())) == pytest.approx(30 * change)

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 import firstwire
-from firstwire.learned import cards, pairs
+from firstwire.learned import cards, detector, meanings, pairs
 from firstwire.learned.fitting.networks import blend
-from firstwire.learned.lexicon import VIEWS, Lexicon, weigh
+from firstwire.learned.lexicon import VIEWS, Lexicon, count_echoes, weigh
 from firstwire.learned.model import load_model, log_odds
 from firstwire.messages.vectors import Annotated, Entity, Vector, term_id
 from firstwire.representations import views
@@ -24,11 +25,11 @@ def unit(vector):
 def random_cards(draw, count=2, size=25):
     """Cards, with the same as dense arrays over a small vocabulary."""
     deck, weights, marks = (
-        cards.blank_cards(count, 384),
+        np.zeros(count, cards.CARD),
         np.zeros((count, 60)),
         np.zeros((count, 60), np.uint16),
     )
-    meanings = draw.normal(size=(count, 384)) + draw.normal(size=384)
+    vectors = draw.normal(size=(count, 384)) + draw.normal(size=384)
     for number, card in enumerate(deck):
         terms = draw.choice(60, size, replace=False)
         weights[number, terms], marks[number, terms] = (
@@ -40,9 +41,9 @@ def random_cards(draw, count=2, size=25):
             weights[number, terms].astype(np.float32),
             marks[number, terms],
         )
-        cards.write(card, *arrays, meanings[number].astype(np.float32))
+        cards.write(card, *arrays, vectors[number].astype(np.float32))
     deck["english"], deck["spread"] = 1, 1
-    return deck, weights, marks, meanings
+    return deck, weights, marks, vectors
 
 
 def spread_out(terms, weights):
@@ -56,14 +57,14 @@ def test_heaviest(draw):
 
 
 def test_pair_features(draw):
-    deck, (a, b), marks, meanings = random_cards(draw)
+    deck, (a, b), marks, vectors = random_cards(draw)
     row = pairs.compare(deck[1], deck, np.array([0]))[0]
     in_view = marks[:, None, :] >> np.arange(VIEWS)[:, None] & 1
     masses, shared = (in_view @ np.square(np.array([a, b]) * part)[:, :, None] for part in (1, a * b > 0))
     assert row[[pairs.COSINE, pairs.CONTEXTS, pairs.HEAVIEST]] ** 2 == pytest.approx(
         [a @ b, a @ b, max(a * b)]
     )
-    assert row[pairs.MEANING] == pytest.approx(unit(meanings[0]) @ unit(meanings[1]), abs=0.01)
+    assert row[pairs.MEANING] == pytest.approx(unit(vectors[0]) @ unit(vectors[1]), abs=0.01)
     assert row[pairs.COVERED : pairs.CONFLICT] ** 2 == pytest.approx(
         (shared / (masses + 0.003)).ravel(), abs=1e-4
     )
@@ -123,3 +124,54 @@ def test_views_mark_each_term():
     assert found[term_id("12")] == (1, views.LEAD | views.NUMBER)
     assert found[term_id("monday")][1] & views.WHEN
     assert np.count_nonzero(marks & views.PAIR) == 4  # ferry sinks, Ana Quillon, Quillon sank, 12 crew
+
+
+def test_echoes_do_not_wear_a_term_out():
+    lexicon, term_weights = Lexicon(), load_model(firstwire.Settings.of("fast")).term_weights
+    counts = Vector.of_counts({"zorvath": 1, "quillon": 1})
+    vector = Vector(counts.values, counts.terms, bytes(4))
+    for _ in range(50):
+        lexicon.describe(vector)
+        count_echoes(lexicon.table, vector.term_array().copy(), np.array([0, 0.98], np.float32))
+    described = lexicon.describe(vector, learn=False)
+    worn, echoed = weigh(term_weights, described.kinds, described.traits)
+    assert echoed > 2 * worn
+
+
+def test_meanings(draw):
+    words, weights = draw.integers(-127, 128, (9, 16), np.int8), draw.random(12, np.float32)
+    rows, centre = draw.integers(-1, 12, 12), draw.normal(size=16).astype(np.float32) / 8
+    known, before = (rows >= 0) & (rows < 9), centre.copy()
+    summed = meanings.sum_of_words(words, rows, weights)
+    assert summed == pytest.approx(weights[known] ** 2 @ words[rows[known]], abs=1e-3)
+    assert not meanings.centred(0 * summed, centre, 70).any() and (centre == before).all()
+    assert meanings.centred(summed, centre, 70) == pytest.approx(unit(summed) - before, abs=1e-5)
+    assert centre == pytest.approx(0.99 * before + 0.01 * unit(summed), abs=1e-5)
+
+
+def test_most_alike(draw):
+    deck, _, _, vectors = random_cards(draw, 13)
+    deck["seq"], recent = np.arange(13), np.zeros((8, 384), np.int8)
+    recent[np.arange(4, 12) % 8] = deck["meaning"][4:12]
+    likeness = np.array([unit(vector) @ unit(vectors[12]) for vector in vectors[4:12]])
+    found = meanings.most_alike(deck[12], recent, 8, 3)
+    assert np.sort(likeness[found - 4]) == pytest.approx(np.sort(likeness)[-3:], abs=0.01)
+    assert deck[12]["usual"] == pytest.approx(likeness.sum() / 13, abs=0.01)
+
+
+def test_event_features(draw):
+    rows = draw.integers(0, 5, 30)
+    seqs, odds = draw.permutation(30)[:14], -np.sort(-draw.normal(0, 3, 14)).astype(np.float32)
+    leaders, table, _ = detector.event_features(seqs, odds, rows, np.bincount(rows))
+    assert rows[leaders].tolist() == list(dict.fromkeys(rows[seqs[odds > -4]]))[:3]
+    for event, features in zip(rows[leaders], table, strict=True):
+        own = odds[rows[seqs] == event]
+        unmet = [-5] * (min(np.count_nonzero(rows == event), 8) - len(own))
+        support, bounded = expit(own).sum(), own.clip(-6, 6)
+        plain = (
+            bounded[0],
+            np.mean([*bounded, *unmet]),
+            support / (expit(odds).sum() + 0.3),
+            np.log1p(support),
+        )
+        assert features == pytest.approx(plain, abs=1e-4)

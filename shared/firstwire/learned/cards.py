@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from firstwire.compiled import Floats, Ints, Terms, kernel
 from firstwire.learned.lexicon import VIEWS
+from firstwire.representations.encoder import WIDTH
 from firstwire.representations.probing import find, table_of
 
 Cards = NDArray[np.void]
@@ -21,18 +22,21 @@ TERMS, CONTEXT_TERMS, _KEYS = 160, 64, 32
 MOST_SUPPORT = 8  # a context weighs as this many stories at most, so that it can follow its event
 _MEANING_SCALE = 14  # of a unit vector's typical value, when stored in a byte
 
-
-def blank_cards(count: int, width: int) -> Cards:
-    fields = [
+# One layout for all profiles. Numba numbers layouts afresh in each process, so if it had cached a kernel
+# for two of them, it could take one's code for the other's, and crash.
+CARD = np.dtype(
+    [
         ("seq", "i8"),
         ("time", "f8"),  # 0 if unknown
         ("size", "i4"),
         ("context_size", "i4"),
+        ("width", "i4"),  # how much of the meanings is used
         ("stories", "f4"),  # more than 1 for a tracker
         ("support", "f4"),
         ("length", "f4"),
         ("english", "f4"),
         ("crowding", "f4"),  # how like its neighbours it was in terms
+        ("pace", "f4"),  # of the stream when it came
         ("usual", "f4"),  # the mean of its likeness in meaning to recent stories
         ("spread", "f4"),  # and the standard deviation
         ("masses", "f4", VIEWS),  # each view's share of the squared weights
@@ -41,10 +45,11 @@ def blank_cards(count: int, width: int) -> Cards:
         ("context_terms", "u4", CONTEXT_TERMS),
         ("context_weights", "f4", CONTEXT_TERMS),
         ("marks", "u2", TERMS),
-        ("meaning", "i1", width),
-        ("context_meaning", "i1", width),
-    ]
-    return np.zeros(count, np.dtype(fields, align=True))
+        ("meaning", "i1", WIDTH),
+        ("context_meaning", "i1", WIDTH),
+    ],
+    align=True,
+)
 
 
 @kernel
@@ -101,7 +106,7 @@ def _store_meaning(stored: Meaning, meaning: Floats) -> None:
         squares += value * value
     scale = _MEANING_SCALE * np.sqrt(len(meaning) / squares)
     for i in range(len(stored)):
-        stored[i] = min(max(np.rint(meaning[i] * scale), -127), 127) if len(meaning) else 0
+        stored[i] = min(max(np.rint(meaning[i] * scale), -127), 127)
 
 
 @kernel
@@ -132,15 +137,15 @@ def _store_context(card: Card, terms: Terms, weights: Floats, meaning: Floats) -
     card["context_size"] = len(
         _store_heaviest(card["context_terms"], card["context_weights"], terms, weights)
     )
-    _store_meaning(card["context_meaning"], meaning)
+    _store_meaning(context_meaning_of(card), meaning)
 
 
 @kernel
 def write(card: Card, terms: Terms, weights: Floats, marks: NDArray[np.uint16], meaning: Floats) -> None:
     """Fill in a card's terms and meaning. Its context starts as itself."""
-    card["support"], card["stories"] = 1, 1
+    card["support"], card["stories"], card["width"] = 1, 1, len(meaning)
     _store_terms(card, terms, weights, marks)
-    _store_meaning(card["meaning"], meaning)
+    _store_meaning(meaning_of(card), meaning)
     _store_context(card, terms, weights, meaning)
 
 
@@ -173,6 +178,18 @@ def context_of(card: Card) -> tuple[Terms, Floats]:
 
 
 @kernel
+def meaning_of(card: Card) -> Meaning:
+    meaning: Meaning = card["meaning"][: card["width"]]
+    return meaning
+
+
+@kernel
+def context_meaning_of(card: Card) -> Meaning:
+    meaning: Meaning = card["context_meaning"][: card["width"]]
+    return meaning
+
+
+@kernel
 def keys_of(vector: tuple[Terms, Floats]) -> tuple[Terms, Floats]:
     """The heaviest terms, which are all that an index holds or is asked for."""
     places = heaviest(vector[1], _KEYS)
@@ -189,7 +206,7 @@ def absorb(card: Card, other: Card, weight: float) -> None:
     (terms, weights), (more_terms, more_weights) = context_of(card), context_of(other)
     terms, weights, _ = _sum(terms, weights, own, more_terms, more_weights, share)
     _store_context(
-        card, terms, weights, _mixed(card["context_meaning"], own, other["context_meaning"], share)
+        card, terms, weights, _mixed(context_meaning_of(card), own, context_meaning_of(other), share)
     )
     card["support"] = min(own + share, MOST_SUPPORT)
 
@@ -206,7 +223,7 @@ def combine(card: Card, other: Card, weight: float) -> None:
     for i, place in enumerate(places):
         marks[place] |= other["marks"][i]
     _store_terms(card, terms, weights, marks)
-    _store_meaning(card["meaning"], _mixed(card["meaning"], own, other["meaning"], share))
+    _store_meaning(meaning_of(card), _mixed(meaning_of(card), own, meaning_of(other), share))
     absorb(card, other, card["support"] * share / own)
     part = share / (own + share)
     card["length"] += part * (other["length"] - card["length"])

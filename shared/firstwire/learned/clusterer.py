@@ -8,36 +8,40 @@ from numpy.typing import ArrayLike, NDArray
 
 from firstwire.compiled import Floats, Ints
 from firstwire.learned import model
-from firstwire.learned.memory import PACE, Memory, Neighbours
+from firstwire.learned.memory import Memory
 from firstwire.learned.model import log_odds
+from firstwire.learned.neighbours import PACE, Neighbours
+from firstwire.learned.pairs import LONGEST_HOURS
 from firstwire.messages.vectors import Vectorized
 from firstwire.protocols import Tree
 from firstwire.settings import Settings
 
 Flags = NDArray[np.bool_]
+Links = tuple[Ints, Floats, float, float]
 
-MERGE_FEATURES = 12
+MERGE_FEATURES, MEAN_ODDS = 14, 1  # how many there are, and the column of one
 _LEAST_ODDS = -4.5  # of neighbours whose clusters are worth comparing
-# Above the threshold, in log odds. F1 is best at a little under even odds, so the last is below it.
-_MARGINS = (3.0, 2.0, 1.2, 0.6, 0.2, -0.2)
+# Above the threshold, in log odds. Even the last is a little above it, since a merge is never undone.
+_MARGINS = (3.4, 2.4, 1.6, 1.0, 0.6, 0.2)
 
 
-def links_of(neighbours: Neighbours) -> tuple[Ints, Floats, float]:
-    """All that clustering needs of a story's neighbours."""
+def links_of(story: Vectorized, neighbours: Neighbours) -> Links:
+    """All that clustering needs of a story and its neighbours."""
     kept = neighbours.odds > _LEAST_ODDS
-    return neighbours.seqs[kept], neighbours.odds[kept].clip(max=8), neighbours.setting[PACE]
+    return neighbours.seqs[kept], neighbours.odds[kept].clip(max=8), neighbours.setting[PACE], story.time
 
 
 class Agglomeration:
     """A cluster goes by the position of its first story."""
 
-    def __init__(self, links: Sequence[tuple[Ints, Floats, float]]) -> None:
-        earlier, odds, paces = zip(*links, strict=True)
+    def __init__(self, links: Sequence[Links]) -> None:
+        earlier, odds, paces, times = zip(*links, strict=True)
         self.clusters = np.arange(len(links))  # by story
         self.trees = {position: Tree([position]) for position in range(len(links))}
         later = np.repeat(self.clusters, [len(each) for each in earlier])
         self._links = np.column_stack([np.concatenate(earlier), later])
         self._odds, self._paces = np.concatenate(odds), np.array(paces)[later]
+        self._hours = np.array(times) / 3600
 
     def run(self, judge: Callable[[Ints, Floats], Floats], threshold: float = 0.0) -> None:
         """`judge` gives log odds for pairs of clusters from their features."""
@@ -72,6 +76,8 @@ class Agglomeration:
         )
         mean, pace = total / links, paces / links
         possible = sizes[joined[:, 0]] * np.minimum(sizes[joined[:, 1]], 20)  # a story has few neighbours
+        dated = np.bincount(self.clusters, self._hours != 0, count)[joined]
+        middles = np.bincount(self.clusters, self._hours, count)[joined] / dated.clip(1)
         columns: list[ArrayLike] = [
             best,
             mean,
@@ -79,6 +85,8 @@ class Agglomeration:
             (support / possible).clip(max=1),
             (links / possible).clip(max=1),
             pace,
+            dated.all(axis=1),
+            np.log1p(np.ptp(middles, axis=1).clip(max=LONGEST_HOURS)) * dated.all(axis=1),
         ]
         for end in joined.T:  # the smaller cluster, then the larger
             looser = (inner_odds[end] + mean) / (inner_links[end] + 1) - mean
@@ -109,6 +117,6 @@ class LearnedClusterer:
             return []
         memory = Memory(self._model, self._settings.detect.window)
         renumbered = (replace(story, seq=position) for position, story in enumerate(stories))
-        agglomeration = Agglomeration([links_of(memory.read(story)) for story in renumbered])
+        agglomeration = Agglomeration([links_of(story, memory.read(story)) for story in renumbered])
         agglomeration.run(lambda _, rows: log_odds(self._model.merge, rows), model.threshold(self._settings))
         return list(agglomeration.trees.values())

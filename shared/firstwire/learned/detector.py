@@ -5,8 +5,9 @@ import numpy as np
 from firstwire.compiled import Floats, Ints, kernel
 from firstwire.detection.events import EventBook
 from firstwire.learned import model, pairs
-from firstwire.learned.memory import PACE, SETTING_FEATURES, Memory, Neighbours
+from firstwire.learned.memory import Memory
 from firstwire.learned.model import Model, Network, chance, log_odds
+from firstwire.learned.neighbours import SETTING_FEATURES, Neighbours
 from firstwire.messages.vectors import Vectorized
 from firstwire.protocols import Verdict
 from firstwire.settings import Settings
@@ -14,34 +15,40 @@ from firstwire.state import State
 
 _EVENTS = 3  # judged for each story
 _LOWEST, _HIGHEST = -10.0, 6.0  # log odds beyond these say no more
+_JOINING_ODDS = -0.2  # below even, because an event that is opened wrongly draws later stories too
 _MERGING_ODDS = 1.0  # a story that fits two events' stories so well, on average, merges them
-JOIN_FEATURES = 3
+_EXPECTED_MEMBERS, _UNMET = 8, -5.0  # so many of an event should be neighbours; the odds of any that is not
+_BEST, _MEAN, _SHARE, _SUPPORT, JOIN_FEATURES = range(5)
 _RANKS = (0, 1, 4, 8)
 _OF_NEAREST = (pairs.COSINE, pairs.TO_CONTEXT, pairs.MEANING, pairs.HOURS)
 FIRST_FEATURES = len(_RANKS) + len(_OF_NEAREST) + SETTING_FEATURES
 
 
 @kernel
-def event_features(seqs: Ints, odds: Floats, setting: Floats, rows: Ints) -> tuple[Ints, Floats, Floats]:
+def event_features(seqs: Ints, odds: Floats, rows: Ints, sizes: Ints) -> tuple[Ints, Floats, Floats]:
     """For the likeliest events: each one's best neighbour, its features, and the sum of its chances.
 
-    An event's size is left out on purpose, so that a big one gains no pull over its neighbours.
+    An event's size only ever counts against it, so that a big one gains no pull over its neighbours.
     """
     events, leaders = np.empty(_EVENTS, np.int64), np.empty(_EVENTS, np.int64)
-    table, supports = np.empty((_EVENTS, JOIN_FEATURES), np.float32), np.zeros(_EVENTS, np.float32)
-    count, total = 0, 0.3
+    table, supports = np.zeros((_EVENTS, JOIN_FEATURES), np.float32), np.zeros(_EVENTS, np.float32)
+    members, count, total = np.zeros(_EVENTS, np.int64), 0, 0.3
     for seq, each in zip(seqs, odds):  # noqa: B905 (Numba's zip takes no options)
-        event, place, likelihood = rows[seq % len(rows)], 0, chance(each)
+        event, place, bounded = rows[seq % len(rows)], 0, min(max(each, -_HIGHEST), _HIGHEST)
         while place < count and events[place] != event:
             place += 1
         if place == count < _EVENTS and event >= 0 and each > -4:
-            events[place], leaders[place], table[place, 0] = event, seq, min(each, _HIGHEST)
+            events[place], leaders[place], table[place, _BEST] = event, seq, bounded
             count += 1
         if place < count:
-            supports[place] += likelihood
-        total += likelihood
+            supports[place] += chance(each)
+            table[place, _MEAN] += bounded - _UNMET
+            members[place] += 1
+        total += chance(each)
     for place in range(count):
-        table[place, 1], table[place, 2] = supports[place] / total, setting[PACE]
+        expected = max(min(sizes[events[place]], _EXPECTED_MEMBERS), members[place])
+        table[place, _MEAN] = table[place, _MEAN] / expected + _UNMET
+        table[place, _SHARE], table[place, _SUPPORT] = supports[place] / total, np.log1p(supports[place])
     return leaders[:count], table[:count], supports[:count]
 
 
@@ -72,8 +79,8 @@ def _decide(
     if not len(seqs):
         return 1.0, True, -1, -1, -1
     newness = log_odds(first, first_features(odds, features, setting))[0]
-    leaders, events, supports = event_features(seqs, odds, setting, rows)
-    joins, merges, best = -1, -1, 0.0
+    leaders, events, supports = event_features(seqs, odds, rows, sizes)
+    joins, merges, best = -1, -1, _JOINING_ODDS
     for place, joining in enumerate(log_odds(join, events)):
         if joining > best and newness <= threshold:
             joins, best = leaders[place], joining

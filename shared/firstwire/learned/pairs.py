@@ -11,7 +11,9 @@ from firstwire.learned.cards import (
     Card,
     Cards,
     add_to_views,
+    context_meaning_of,
     context_of,
+    meaning_of,
     similarity,
     terms_of,
 )
@@ -21,12 +23,12 @@ from firstwire.representations.probing import Table, find, table_of
 # The first columns are similarities. "To context" sets the later card against the earlier one's context.
 COSINE, TO_CONTEXT, FROM_CONTEXT, CONTEXTS = range(4)
 MEANING, MEANING_TO_CONTEXT, MEANING_FROM_CONTEXT, MEANING_CONTEXTS = range(4, 8)
-HEAVIEST, DATED, HOURS, ENGLISH = range(8, 12)
-BY_CARD = 12  # for each card: length, crowding, support, stories
+HEAVIEST, DATED, HOURS, ENGLISH, PACE = range(8, 13)
+BY_CARD = 13  # for each card: length, crowding, support, stories
 # For each view: the share of each card's weight that the other has, and how much both have unshared.
-COVERED, COVERS, CONFLICT, FEATURES = range(20, 21 + 3 * VIEWS, VIEWS)
+COVERED, COVERS, CONFLICT, FEATURES = range(21, 22 + 3 * VIEWS, VIEWS)
 
-_LONGEST_HOURS = 24 * 90  # the training corpora say little of longer gaps
+LONGEST_HOURS = 24 * 90  # the training corpora say little of longer gaps
 
 
 @kernel
@@ -78,25 +80,25 @@ def compare(later: Card, cards: Cards, earlier: Ints) -> Floats:
         card, row = cards[slot], rows[number]
         _shared_terms(row, table, later, card)
         row[TO_CONTEXT] = _dot(table, own, context_of(card))
-        row[MEANING] = similarity(card["meaning"], later["meaning"])
-        row[MEANING_TO_CONTEXT] = similarity(card["context_meaning"], later["meaning"])
+        row[MEANING] = similarity(meaning_of(card), meaning_of(later))
+        row[MEANING_TO_CONTEXT] = similarity(context_meaning_of(card), meaning_of(later))
         if later["support"] > 1:
             row[FROM_CONTEXT] = _dot(context_table, context, terms_of(card))
             row[CONTEXTS] = _dot(context_table, context, context_of(card))
-            row[MEANING_FROM_CONTEXT] = similarity(card["meaning"], later["context_meaning"])
-            row[MEANING_CONTEXTS] = similarity(card["context_meaning"], later["context_meaning"])
+            row[MEANING_FROM_CONTEXT] = similarity(meaning_of(card), context_meaning_of(later))
+            row[MEANING_CONTEXTS] = similarity(context_meaning_of(card), context_meaning_of(later))
         else:
             row[FROM_CONTEXT], row[CONTEXTS] = row[COSINE], row[TO_CONTEXT]
             row[MEANING_FROM_CONTEXT], row[MEANING_CONTEXTS] = row[MEANING], row[MEANING_TO_CONTEXT]
         for column in (COSINE, TO_CONTEXT, FROM_CONTEXT, CONTEXTS, HEAVIEST):
             row[column] = np.sqrt(row[column])
-        row[ENGLISH] = card["english"] * later["english"]
+        row[ENGLISH], row[PACE] = card["english"] * later["english"], later["pace"]
         usual, spread = (card["usual"] + later["usual"]) / 2, (card["spread"] + later["spread"]) / 2
         for column in range(MEANING, HEAVIEST):
             row[column] = min((row[column] - usual) / spread, 12) * row[ENGLISH]
         if card["time"] != 0 and later["time"] != 0:
             row[DATED] = 1
-            row[HOURS] = np.log(1 + min(abs(later["time"] - card["time"]) / 3600, _LONGEST_HOURS))
+            row[HOURS] = np.log(1 + min(abs(later["time"] - card["time"]) / 3600, LONGEST_HOURS))
         _describe_side(row, BY_CARD, card)
         _describe_side(row, BY_CARD + 4, later)
     return rows

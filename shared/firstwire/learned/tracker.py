@@ -6,7 +6,7 @@ import numpy as np
 
 from firstwire.compiled import Floats, Ints, Terms, kernel
 from firstwire.learned import model
-from firstwire.learned.cards import Card, Cards, absorb, combine, context_of, keys_of
+from firstwire.learned.cards import CARD, Card, Cards, absorb, combine, context_of, keys_of
 from firstwire.learned.memory import Memory
 from firstwire.learned.model import Network, log_odds
 from firstwire.learned.pairs import COSINE, compare
@@ -18,7 +18,7 @@ from firstwire.state import State
 
 _GATE = 0.028  # a tracker whose context's keys are less like the story's than this is not scored
 _FOLLOWING_ODDS = 4.0
-_ANCHOR = 0.25  # to be followed, a story must be this like the samples themselves: it stops drift
+_ANCHOR = 0.35  # to be followed, a story must be this like the samples themselves: it stops drift
 _BRIEF_WEIGHT = 0.3
 _KEPT_NOES = 32
 
@@ -38,9 +38,9 @@ def _follow(cards: Cards, row: int, stories: Cards, slot: int) -> None:
 class Profiles:
     """The trackers' cards, indexed by their contexts."""
 
-    def __init__(self, network: Network, like: Cards) -> None:
+    def __init__(self, network: Network) -> None:
         self._network = network
-        self.cards = np.zeros(16, like.dtype)
+        self.cards = np.zeros(16, CARD)
         self.rows: dict[str, int] = {}
         self.names: list[str] = []  # by row
         self.noes: dict[str, Cards] = {}
@@ -118,9 +118,9 @@ class Profiles:
         return {"cards": self.cards, "names": self.names, "noes": self.noes}
 
     def restore(self, state: State) -> None:
-        self.cards, self.names = state["cards"].view(self.cards.dtype), state["names"]
+        self.cards, self.names = state["cards"].view(CARD), state["names"]
         self.rows = {name: row for row, name in enumerate(self.names)}
-        self.noes = {name: cards.view(self.cards.dtype) for name, cards in state["noes"].items()}
+        self.noes = {name: cards.view(CARD) for name, cards in state["noes"].items()}
         self._reindex()
 
 
@@ -135,7 +135,7 @@ class LearnedTracker:
     def __init__(self, settings: Settings) -> None:
         fitted, self._threshold = model.load_model(settings), model.threshold(settings)
         self._memory = Memory(fitted, settings.detect.window, settings.track.window)
-        self._profiles = Profiles(fitted.track, self._memory.cards)
+        self._profiles = Profiles(fitted.track)
 
     def teach(self, name: str, samples: Sequence[Sample]) -> None:
         for story, label in sorted(samples, key=lambda sample: sample.label != "yes"):

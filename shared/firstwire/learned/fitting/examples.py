@@ -14,7 +14,7 @@ from firstwire.evaluation.cost import NIST, shares
 from firstwire.evaluation.trials import Trials
 from firstwire.learned import detector
 from firstwire.learned.cards import Cards
-from firstwire.learned.clusterer import Agglomeration, links_of
+from firstwire.learned.clusterer import MEAN_ODDS, Agglomeration, links_of
 from firstwire.learned.fitting.corpora import Corpus
 from firstwire.learned.fitting.networks import Examples
 from firstwire.learned.memory import Memory
@@ -31,6 +31,22 @@ def _costs(trials: Trials) -> NDArray[np.float64]:
     return shares(trials) * np.where(trials.targets, *NIST.weights(0))
 
 
+def uniting_gain(a: Counter[int], b: Counter[int], sizes: Counter[int]) -> float:
+    """What uniting two groups of labels adds to B-cubed precision and recall, summed over stories."""
+    if not (a and b):
+        return 0
+    shared = [(a[label] * b[label], sizes[label]) for label in a.keys() & b.keys()]
+    own_a, own_b = (sum(count * count for count in each.values()) for each in (a, b))
+    united = (own_a + own_b + 2 * sum(pairs for pairs, _ in shared)) / (a.total() + b.total())
+    recall = sum(2 * pairs / size for pairs, size in shared)
+    return recall + united - own_a / a.total() - own_b / b.total()
+
+
+def _by_gain(rows: Floats, gains: list[float]) -> Examples:
+    """So weighted, odds above 0 mean that uniting is expected to raise B-cubed."""
+    return Examples(rows, np.array(gains) > 0, np.abs(gains))
+
+
 @kernel
 def _compare_pairs(cards: Cards, pairs: Ints) -> Floats:
     rows = np.empty((len(pairs), FEATURES), np.float32)
@@ -40,15 +56,20 @@ def _compare_pairs(cards: Cards, pairs: Ints) -> Floats:
     return rows
 
 
+def memory_for(corpus: Corpus, model: Model) -> Memory:
+    return Memory(model, min(len(corpus.stories), DetectSettings().window), len(corpus.stories))
+
+
 class Replay:
     """The stream as one model sees it. Later models learn from its mistakes."""
 
     def __init__(self, corpus: Corpus, model: Model) -> None:
         self.corpus, self.events = corpus, corpus.events
-        memory = Memory(model, min(len(corpus.stories), DetectSettings().window), len(corpus.stories))
+        memory = memory_for(corpus, model)
         self.neighbours = [memory.read(story) for story in corpus.stories]
         self.cards = memory.cards
-        self._sizes = np.bincount(self.events + 1)[self.events + 1]
+        self._event_sizes = Counter(self.events.tolist())
+        self._sizes = np.bincount(self.events + 1)[self.events + 1]  # by story
 
     def near(self) -> tuple[Ints, Examples]:
         """Pairs of a story and a neighbour. A big event's many pairs weigh less each."""
@@ -60,29 +81,25 @@ class Replay:
         chances = np.where(truths, 4 / self._sizes[later], 0.05 + 4 * expit(odds)).clip(0, 1)
         chances *= (self.events[earlier] >= 0) & (self.events[later] >= 0)
         kept = np.random.default_rng(0).random(len(chances)) < chances
-        weights = 1 / np.sqrt(self._sizes[later[kept]]) / chances[kept]
+        weights = 1 / np.sqrt(self._sizes[earlier[kept]]) / chances[kept]
         return np.column_stack([earlier, later])[kept], Examples(rows[kept], truths[kept], weights)
 
     def join(self, model: Model) -> Examples:
-        """Among the events that the model itself forms. An event is right as far as its stories are."""
+        """Among the events that the model itself forms."""
         book, members = EventBook(len(self.events)), defaultdict[int, Counter[int]](Counter)
-        rows, purities = [], []
+        tables, gains = [], []
         for seq, (label, neighbours) in enumerate(zip(self.events.tolist(), self.neighbours, strict=True)):
-            leaders, table, _ = detector.event_features(*neighbours[:2], neighbours.setting, book.rows)
-            for leader, row in zip(leaders.tolist(), table, strict=True):
-                if label >= 0 and (labels := members[book.event_of(leader) or 0]):
-                    rows.append(row)
-                    purities.append(labels[label] / labels.total())
+            leaders, table, _ = detector.event_features(*neighbours[:2], book.rows, book.sizes)
+            own = Counter([label] * (label >= 0))
+            tables.append(table)
+            gains += [
+                uniting_gain(own, members[book.event_of(each) or 0], self._event_sizes)
+                for each in leaders.tolist()
+            ]
             verdict = detector.decide(model, neighbours, book)
             event, merged = book.record(seq, verdict.joins, verdict.merges)
-            if merged:
-                members[event] += members.pop(merged, Counter())
-            if label >= 0:
-                members[event][label] += 1
-        truths, right = np.repeat([True, False], len(rows)), np.array(purities)
-        return Examples(
-            np.reshape(rows * 2, (-1, detector.JOIN_FEATURES)), truths, np.append(right, 1 - right)
-        )
+            members[event].update(own + members.pop(merged or 0, Counter()))
+        return _by_gain(np.concatenate(tables), gains)
 
     def first(self) -> Examples:
         trials = protocol.first_story_trials(self.events, 0.0)
@@ -121,7 +138,7 @@ class Replay:
                     followed.append(self.events[samples[0]])
                     targets.append(len(positions) - first - count)
                     others.append(np.count_nonzero(self.events[samples[-1] + 1 :] >= 0) - targets[-1])
-        profiles, parts = Profiles(model.track, self.cards), []
+        profiles, parts = Profiles(model.track), []
         for seq, label in enumerate(self.events):
             rows, features, odds = profiles.read(self.cards, seq)
             trackers = np.array([profiles.names[row] for row in rows], np.int64)
@@ -135,24 +152,19 @@ class Replay:
         chances = np.where(truths, 1, 0.1 + 4 * expit(odds)).clip(0, 1) * (labels >= 0)
         return Examples(features, truths, np.where(truths, *NIST.weights(0)) / trials).thinned(chances)
 
-    def merge(self, model: Model) -> Examples:
-        agglomeration, draw, parts = (
-            Agglomeration(list(map(links_of, self.neighbours))),
-            np.random.default_rng(0),
-            [],
-        )
+    def merge(self, least: float) -> Examples:
+        """Among the clusters that form if all merge whose links have a mean odds above `least`."""
+        agglomeration = Agglomeration(list(map(links_of, self.corpus.stories, self.neighbours)))
+        labels, tables, gains = self.events.tolist(), [], list[float]()
 
         def judge(joined: Ints, rows: Floats) -> Floats:
-            # A random story from each side makes the chance of a yes the share of their pairs that agree.
-            sizes = np.bincount(agglomeration.clusters)
-            starts = np.cumsum(sizes) - sizes
-            drawn = np.argsort(agglomeration.clusters)[starts[joined] + draw.integers(sizes[joined])]
-            a, b = self.events[drawn].T
-            weights = (
-                ((a >= 0) & (b >= 0)) * sizes[joined].min(axis=1) / np.sqrt(self._sizes[drawn].min(axis=1))
-            )
-            parts.append(Examples(rows, a == b, weights).thinned(weights.clip(0, 1) / 2))
-            return log_odds(model.merge, rows)
+            members = {
+                cluster: Counter(labels[at] for at in agglomeration.trees[cluster].members if labels[at] >= 0)
+                for cluster in np.unique(joined).tolist()
+            }
+            tables.append(rows)
+            gains.extend(uniting_gain(members[a], members[b], self._event_sizes) for a, b in joined.tolist())
+            return rows[:, MEAN_ODDS] - least
 
         agglomeration.run(judge)
-        return Examples(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+        return _by_gain(np.concatenate(tables), gains)

@@ -7,9 +7,12 @@ import numpy as np
 from firstwire.learned import clusterer, detector, pairs
 from firstwire.learned.fitting.corpora import Corpus
 from firstwire.learned.fitting.examples import Replay
-from firstwire.learned.fitting.networks import Examples, blend, fit_network
+from firstwire.learned.fitting.networks import Examples, blend, fit_network, joined
 from firstwire.learned.fitting.term_weights import PLAIN_WEIGHTS, Overlaps, fit_term_weights, overlaps
 from firstwire.learned.model import Model, Network
+
+# One merges too much on purpose. A network that has never seen a cluster overgrow lets it grow without end.
+_TRIAL_MERGES = (-0.3, -1.2)
 
 
 def _ramp(inputs: int, column: int, slope: float, middle: float) -> Network:
@@ -27,11 +30,11 @@ def untrained(neural: bool) -> Model:
         neural=neural,
         term_weights=PLAIN_WEIGHTS,
         near=by_cosine,
-        join=_ramp(detector.JOIN_FEATURES, 0, 1, 0.3),
+        join=_ramp(detector.JOIN_FEATURES, 0, 1, 0.6),
         first=_ramp(detector.FIRST_FEATURES, 0, -1, -2),
         link=by_cosine,
         track=by_cosine,
-        merge=_ramp(clusterer.MERGE_FEATURES, 1, 1, -0.5),
+        merge=_ramp(clusterer.MERGE_FEATURES, clusterer.MEAN_ODDS, 1, -0.5),
     )
 
 
@@ -40,20 +43,20 @@ def fit_model(
 ) -> Model:
     """`trust`, up to 1, is the new data's share in the result. The rest stays as it is in `start`."""
 
-    def fitted(old: Network, examples: Iterable[Examples], boost: float = 1.0) -> Network:
-        """`boost` spends more of the network on rare true cases. The odds are corrected for it."""
+    def fitted(old: Network, examples: Iterable[Examples]) -> Network:
         parts = [part.scaled(corpus.weight) for part, corpus in zip(examples, corpora, strict=True)]
         if len({truth for part in parts for truth in np.unique(part.truths[part.weights > 0])}) < 2:
             return old
-        new = fit_network([part._replace(weights=part.weights * boost**part.truths) for part in parts])
-        new[-1, :-2] -= np.log(boost)
+        new = fit_network(parts)
         return new if trust == 1 else blend([old, new], [1 - trust, trust])
 
-    report("term weights")
-    parts = [_term_examples(corpus, start) for corpus in corpora if corpus.weight == 1]
-    model = start._replace(term_weights=fit_term_weights(parts, start.term_weights, trust))
-    report("neighbours")
-    model = model._replace(near=fitted(start.near, (Replay(each, model).near()[1] for each in corpora), 3.0))
+    model = start
+    for _ in range(2):  # echoes and contexts come from the neighbours found, so each improves the other
+        report("term weights")
+        parts = [_term_examples(corpus, model) for corpus in corpora if corpus.weight == 1]
+        model = model._replace(term_weights=fit_term_weights(parts, start.term_weights, trust))
+        report("neighbours")
+        model = model._replace(near=fitted(start.near, [Replay(each, model).near()[1] for each in corpora]))
     replays = [Replay(corpus, model) for corpus in corpora]
     report("first stories and events")
     model = model._replace(first=fitted(start.first, (replay.first() for replay in replays)))
@@ -64,9 +67,8 @@ def fit_model(
     following = model._replace(track=model.link)
     model = model._replace(track=fitted(start.track, (replay.track(following) for replay in replays)))
     report("clusters")
-    for _ in range(2):
-        model = model._replace(merge=fitted(start.merge, [replay.merge(model) for replay in replays]))
-    return model
+    merges = (joined(replay.merge(least) for least in _TRIAL_MERGES) for replay in replays)
+    return model._replace(merge=fitted(start.merge, merges))
 
 
 def _term_examples(corpus: Corpus, model: Model) -> Overlaps:
@@ -74,4 +76,4 @@ def _term_examples(corpus: Corpus, model: Model) -> Overlaps:
     replay = Replay(corpus, model)
     found = [replay.near(), replay.link(model)]
     weights = np.concatenate([examples.scaled(1).weights for _, examples in found])
-    return overlaps(corpus, np.concatenate([stories for stories, _ in found]), weights)
+    return overlaps(corpus, model, np.concatenate([stories for stories, _ in found]), weights)

@@ -1,6 +1,6 @@
 """Fits one network to weighted examples."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from sklearn.neural_network import MLPClassifier
 
 from firstwire.learned.model import Network
 
-_UNITS, _MEMBERS = 8, 4
+_UNITS, _MEMBERS = 16, 4
 _BATCH, _STEPS, _ROUNDS = 256, 100, 6
 _DECAY = 1e-3
 
@@ -28,24 +28,26 @@ class Examples(NamedTuple):
         return Examples(self.rows[kept], self.truths[kept], self.weights[kept] / chances[kept])
 
 
+def joined(parts: Iterable[Examples]) -> Examples:
+    return Examples(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+
 def blend(networks: Sequence[Network], shares: Sequence[float]) -> Network:
     """A weighted mean of networks, laid side by side as one, with the widest of their bounds."""
     bounds = np.array([network[:, -2:] for network in networks])
-    joined = np.hstack([network[:, :-2] for network in networks])
-    joined[-2] *= np.repeat(shares, [network.shape[1] - 2 for network in networks])
-    joined[-1] = np.dot(shares, [network[-1, 0] for network in networks])
-    return np.column_stack([joined, bounds[..., 0].min(axis=0), bounds[..., 1].max(axis=0)]).astype(
-        np.float32
-    )
+    wide = np.hstack([network[:, :-2] for network in networks])
+    wide[-2] *= np.repeat(shares, [network.shape[1] - 2 for network in networks])
+    wide[-1] = np.dot(shares, [network[-1, 0] for network in networks])
+    return np.column_stack([wide, bounds[..., 0].min(axis=0), bounds[..., 1].max(axis=0)]).astype(np.float32)
 
 
 def fit_network(parts: Sequence[Examples]) -> Network:
-    rows, truths, weights = (np.concatenate(column) for column in zip(*parts, strict=True))
+    rows, truths, weights = joined(parts)
     chances = weights / weights.sum()
     mean = chances @ rows
     spread = np.sqrt(chances @ np.square(rows - mean)) + 0.02
     bounds = np.quantile(
-        rows[np.random.default_rng(0).choice(len(rows), 20_000, p=chances)], [0.01, 0.99], axis=0
+        rows[np.random.default_rng(0).choice(len(rows), 20_000, p=chances)], [0.002, 0.998], axis=0
     )
     standard, members = ((rows.clip(*bounds) - mean) / spread).astype(np.float32), []
     bounds = np.pad(bounds.T, ((0, 3), (0, 0)))

@@ -10,7 +10,9 @@ from scipy.special import expit
 
 from firstwire.compiled import Floats, Ints, Terms, kernel
 from firstwire.learned.fitting.corpora import Corpus
-from firstwire.learned.lexicon import KINDS, TRAITS, Lexicon, weigh
+from firstwire.learned.fitting.examples import memory_for
+from firstwire.learned.lexicon import KINDS, TRAITS, weigh
+from firstwire.learned.model import Model
 from firstwire.representations.probing import find, table_of
 
 Doubles = NDArray[np.float64]
@@ -46,9 +48,11 @@ def _shared(terms: Terms, starts: Ints, pairs: Ints) -> NDArray[np.int32]:
     return np.array(rows, np.int32).reshape(-1, 3)
 
 
-def overlaps(corpus: Corpus, pairs: Ints, weights: Doubles) -> Overlaps:
-    lexicon = Lexicon()
-    described = [lexicon.describe(story.vectors["views"]) for story in corpus.stories]
+def overlaps(corpus: Corpus, model: Model, pairs: Ints, weights: Doubles) -> Overlaps:
+    memory, described = memory_for(corpus, model), []
+    for story in corpus.stories:
+        described.append(memory.lexicon.describe(story.vectors["views"], learn=False))
+        memory.read(story)
     starts = np.cumsum([0, *(len(each.terms) for each in described)])
     terms, _, kinds, traits = (np.concatenate([each[column] for each in described]) for column in range(4))
     truths = corpus.events[pairs[:, 0]] == corpus.events[pairs[:, 1]]
