@@ -64,8 +64,9 @@ def fit_model(
     report("links")
     model = model._replace(link=fitted(start.link, (replay.link(model)[1] for replay in replays)))
     report("trackers")
-    following = model._replace(track=model.link)
-    model = model._replace(track=fitted(start.track, (replay.track(following) for replay in replays)))
+    model = model._replace(track=model.link)
+    for _ in range(2):  # the second time, trackers follow their events as they will in use
+        model = model._replace(track=fitted(start.track, [replay.track(model) for replay in replays]))
     report("clusters")
     merges = (joined(replay.merge(least) for least in _TRIAL_MERGES) for replay in replays)
     return model._replace(merge=fitted(start.merge, merges))
