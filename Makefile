@@ -38,7 +38,12 @@ lock:
 	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock
 
-$(READY): pyproject.toml requirements.lock
+# Numba's cache misses a change to a kernel that is called from another file.
+$(READY): .venv/installed $(shell grep -rl --include='*.py' '^@kernel' shared)
+	find shared -name '*.nb[ci]' -delete
+	touch $@
+
+.venv/installed: pyproject.toml requirements.lock
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --requirement requirements.lock --editable .
