@@ -64,6 +64,16 @@ def test_events_of_one_kind_stay_apart_when_only_their_names_differ(profile):
     assert b_cubed(event_numbers(story["event"] for story in wire), found).precision > 0.9
 
 
+@pytest.mark.parametrize("profile", ["accurate", "fast"])
+def test_stories_with_no_words_are_not_linked(profile):
+    empty = [
+        {"id": id, "text": text, "published": "2031-03-02T12:00Z"}
+        for id, text in (("a", ""), ("b", "..."), ("c", ""))
+    ]
+    links = firstwire.link(invented_wire(20) + empty, [{"a": "a", "b": "b"}, {"a": "a", "b": "c"}], profile)
+    assert [(link.linked, round(link.score, 6)) for link in links] == [(False, 0)] * 2
+
+
 def test_a_tracker_lets_go_of_a_chain_of_stories_that_wanders_off():
     draw = random.Random(0)
     names = ["".join(draw.choices("bdgklmnprstv", k=7)).title() for _ in range(160)]

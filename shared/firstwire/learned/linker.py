@@ -16,7 +16,11 @@ from firstwire.state import State
 
 @kernel
 def _link_odds(link: Network, cards: Cards, later: int, earlier: Ints) -> Floats:
-    return log_odds(link, compare(cards[later], cards, earlier))
+    odds = log_odds(link, compare(cards[later], cards, earlier))
+    for i, slot in enumerate(earlier):
+        if not (cards[slot]["size"] and cards[later]["size"]):
+            odds[i] = -np.inf  # no words means no conflict, which the network takes for likeness
+    return odds
 
 
 class LearnedLinker:

@@ -46,7 +46,8 @@ def _write_story(
     """Returns the terms to search and index it by."""
     card, weights = cards[slot], weigh(term_weights, kinds, traits)
     meaning = encoded.copy() if len(encoded) else sum_of_words(word_meanings, rows, weights)
-    write(card, terms, weights, marks, centred(meaning if english else meaning[:0], centre, seq))
+    understood = english and len(terms) > 0  # the encoder finds a meaning even in no words
+    write(card, terms, weights, marks, centred(meaning if understood else meaning[:0], centre, seq))
     card["seq"], card["time"], card["english"], card["length"] = seq, time, english, np.log(len(terms) + 4)
     return keys_of(terms_of(card))
 
