@@ -29,9 +29,7 @@ class Trackers(Service):
         self.stream = TrackingStream(settings)
         self.reported = -1
 
-    def ready(self, request: TrackerRequest | Revision) -> bool:
-        if isinstance(request, Revision):  # a kill waits for its place, so that a backlog changes no answer
-            return request.kind != "withdrawn" or request.after <= self.stream.newest
+    def ready(self, request: TrackerRequest) -> bool:
         return not (self.shard.owns(request.tracker) and self.stream.awaits(request))
 
     def process(self, message: Vectorized | TrackerRequest | Revision, now: float) -> Sequence[Message]:

@@ -59,7 +59,9 @@ SERVICES = {
             (*_CARDS, *_TRACKER),
         ),
         Entry(
-            "links", ("vectors", "link-requests", "replays"), pinned=(*_CARDS, "link.method", "link.window")
+            "links",
+            ("vectors", "revisions", "link-requests", "replays"),
+            pinned=(*_CARDS, "link.method", "link.window"),
         ),
         Entry(
             "evaluator",

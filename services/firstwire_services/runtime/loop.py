@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from itertools import chain
 
 from firstwire.messages import Message
+from firstwire.messages.stories import Revision
 from firstwire.settings import Settings
 from firstwire_services.runtime.batch import Batch, call
 from firstwire_services.runtime.catalogue import Entry
@@ -163,5 +164,8 @@ class Slot:
         with suppress(Exception):  # a request that cannot be looked at fails when it is processed
             if self.peeked is None or self.peeked[0] is not record:
                 self.peeked = record, TOPICS[record.topic].decode(record.value or b"")
-            return self.service.ready(self.peeked[1])
+            if isinstance(message := self.peeked[1], Revision):
+                # A kill waits for its place, so that a backlog changes no answer.
+                return message.kind != "withdrawn" or message.after < self.inbox.turn
+            return self.service.ready(message)
         return True

@@ -1,5 +1,7 @@
 """The links of one stream, whatever the method."""
 
+from collections.abc import Iterable
+
 from firstwire import plugins
 from firstwire.directory import Directory
 from firstwire.errors import InputError
@@ -29,9 +31,13 @@ class LinkStream:
     def read(self, story: Vectorized) -> None:
         self._method.read(story)
         self._directory.add(story.seq, story.story.id, story.story.source)
-        self._directory.withdraw(story.withdrawals)
+        self.withdraw(story.withdrawals)
         if self._explainer:
             self._explainer.read(story)
+
+    def withdraw(self, seqs: Iterable[int]) -> None:
+        """These are among no later story's strongest links."""
+        self._directory.withdraw(seqs)
 
     def link(self, a: int, b: int) -> Link:
         """Two stories in the window, by `seq`."""

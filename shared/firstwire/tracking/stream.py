@@ -61,7 +61,9 @@ class TrackingStream:
 
     def read(self, story: Vectorized) -> dict[str, Score]:
         """The next story's scores, by tracker name. An active tracker that is left out does not match."""
-        self._retain(story)
+        self._retained[story.seq] = story
+        for seq in self._directory.add(story.seq, story.story.id, story.story.source):
+            del self._retained[seq]
         self.withdraw(story.withdrawals)
         scores = self._method.read(story)
         return {name: self._decide(scores[name]) for name in sorted(scores) if name not in self.paused}
@@ -117,11 +119,6 @@ class TrackingStream:
             status.samples, status.sample_seqs = tracker.samples, list(tracker.labels)
             status.yes_seqs = [seq for seq, label in tracker.labels.items() if label == "yes"]
         return status
-
-    def _retain(self, story: Vectorized) -> None:
-        self._retained[story.seq] = story
-        for seq in self._directory.add(story.seq, story.story.id, story.story.source):
-            del self._retained[seq]
 
     def _apply(self, request: TrackerRequest) -> None:
         name, action = request.tracker, request.action
@@ -189,13 +186,12 @@ class TrackingStream:
             "trackers": self._trackers,
             "paused": sorted(self.paused),
             "stories": list(self._retained.values()),
-            "withdrawn": sorted(self._directory.withdrawn),
+            "directory": self._directory.state(),
         }
 
     def restore(self, state: State) -> None:
         self._method.restore(state["method"])
         self._trackers = msgspec.convert(state["trackers"], dict[str, _Tracker])
         self.paused = set(state["paused"])
-        for story in msgspec.convert(state["stories"], list[Vectorized]):
-            self._retain(story)
-        self.withdraw(state["withdrawn"])
+        self._retained = {story.seq: story for story in msgspec.convert(state["stories"], list[Vectorized])}
+        self._directory.restore(state["directory"])
