@@ -14,6 +14,7 @@ from firstwire.evaluation.protocol import event_numbers
 from firstwire.learned.fitting.api import labelled_by
 from firstwire.learned.fitting.examples import uniting_gain
 from firstwire.learned.neighbours import meet
+from firstwire.learned.tracker import LearnedTracker
 from firstwire.messages.quality import Judgment
 from firstwire.pipeline import vectorize
 from firstwire.protocols import Sample
@@ -170,3 +171,14 @@ def test_uniting_groups_is_judged_by_its_effect_on_b_cubed():
         a, b = (Counter(events[clusters == each].tolist()) for each in (0, 1))
         change = after.precision + after.recall - before.precision - before.recall
         assert uniting_gain(a, b, Counter(events.tolist())) == pytest.approx(30 * change)
+
+
+def test_a_tracker_that_looks_back_passes_over_a_story_with_no_words():
+    settings, wire = firstwire.Settings.of("fast"), invented_wire(20)
+    stories = list(vectorize([*wire, {"id": "empty", "text": "..."}], settings, ["views"]))
+    tracker = LearnedTracker(settings)
+    for story in stories:
+        tracker.read(story)
+    tracker.teach("desk", [Sample(stories[0], "yes")])
+    sample, empty = tracker.look_back("desk", [stories[0], stories[-1]])
+    assert sample.value > 0.9 and empty.value < 1e-6

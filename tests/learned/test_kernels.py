@@ -5,9 +5,9 @@ import pytest
 from scipy.special import expit
 
 import firstwire
-from firstwire.learned import cards, detector, meanings, pairs
+from firstwire.learned import cards, detector, meanings, neighbours, pairs
 from firstwire.learned.fitting.networks import blend
-from firstwire.learned.lexicon import VIEWS, Lexicon, count_echoes, weigh
+from firstwire.learned.lexicon import FRESH, KEY_NAME, SCARCE, VIEWS, Lexicon, count_echoes, weigh
 from firstwire.learned.model import load_model, log_odds
 from firstwire.messages.vectors import Annotated, Entity, Vector, term_id
 from firstwire.representations import views
@@ -175,3 +175,50 @@ def test_event_features(draw):
             np.log1p(support),
         )
         assert features == pytest.approx(plain, abs=1e-4)
+
+
+def test_candidates(draw):
+    card = random_cards(draw)[0][0]
+    card["seq"], found, scores = 30_000, draw.choice(30_000, 40, replace=False), draw.random(40, np.float32)
+    aged = scores / (1 + (30_000 - found) / 10_000)
+    best = np.argsort(-aged)
+    alike = found[best[[20, 3, 30]]]
+    chosen = neighbours._candidates(card, found, scores, alike)
+    assert chosen.tolist() == [*found[np.sort(best[:14])], alike[0], alike[2]]
+    assert card["crowding"] == pytest.approx(np.sqrt(aged[best[:14]]).mean(), abs=1e-5)
+
+
+def test_ranked(draw):
+    deck, near = random_cards(draw, 10)[0], load_model(firstwire.Settings.of("fast")).near
+    deck[4] = deck[2]  # a tie
+    seqs = draw.permutation(8) + 9 * 5  # nine slots, and the outsider's
+    rows = pairs.compare(deck[8], deck, seqs % 9)
+    odds = log_odds(near, rows)
+    order = np.argsort(-odds, kind="stable")
+    for found, plain in zip(neighbours._ranked(deck[8], deck, seqs, near), (seqs, odds, rows), strict=True):
+        assert (found == plain[order]).all()
+
+
+def test_follow(draw):
+    deck, weights, _, _ = random_cards(draw, 5)
+    odds = np.array([2, draw.normal(), -3], np.float32).clip(-3, 2)
+    chances = expit(odds) * (expit(odds) > 0.15)
+    echoes = neighbours._follow(deck[3], deck, np.arange(3), odds, 2.0)
+    own = cards.terms_of(deck[3])[0] >> 12
+    assert echoes == pytest.approx((chances[:, None] * (weights[:3, own] > 0)).max(axis=0), abs=1e-6)
+    context = unit(
+        unit(weights[3] + chances[0] / 2 * weights[0]) * (1 + chances[0] / 2) + chances[1] / 2 * weights[1]
+    )
+    assert spread_out(*cards.context_of(deck[3])) == pytest.approx(context, abs=1e-5)
+    assert deck[3]["support"] == pytest.approx(1 + chances.sum() / 2)
+
+
+def test_setting(draw):
+    deck, weights, marks, _ = random_cards(draw)
+    card, trend, gap = deck[0], np.array([0.5, 2500, 1e9]), draw.uniform(-1e5, 4e5)
+    card["seq"], card["time"], card["pace"], card["length"], card["crowding"] = 5, 1e9 + gap, 1, 2, 3
+    setting = neighbours._setting(card, trend, 1.0)
+    assert trend == pytest.approx([0.55, 2250 + np.clip(gap, 0, 2 * 86_400) / 10, 1e9 + gap])
+    weighed = FRESH, views.HEADLINE, views.NAME, views.NUMBER, KEY_NAME, SCARCE
+    masses = [np.linalg.norm(weights[0][marks[0] & mark > 0]) for mark in weighed]
+    assert setting == pytest.approx([1, 0.55, 1, 2, 3, *masses], abs=1e-5)

@@ -34,17 +34,18 @@ def event_features(seqs: Ints, odds: Floats, rows: Ints, sizes: Ints) -> tuple[I
     table, supports = np.zeros((_EVENTS, JOIN_FEATURES), np.float32), np.zeros(_EVENTS, np.float32)
     members, count, total = np.zeros(_EVENTS, np.int64), 0, 0.3
     for seq, each in zip(seqs, odds):  # noqa: B905 (Numba's zip takes no options)
-        event, place, bounded = rows[seq % len(rows)], 0, min(max(each, -_HIGHEST), _HIGHEST)
+        event, place = rows[seq % len(rows)], 0
+        bounded, likelihood = min(max(each, -_HIGHEST), _HIGHEST), chance(each)
         while place < count and events[place] != event:
             place += 1
         if place == count < _EVENTS and event >= 0 and each > -4:
             events[place], leaders[place], table[place, _BEST] = event, seq, bounded
             count += 1
         if place < count:
-            supports[place] += chance(each)
+            supports[place] += likelihood
             table[place, _MEAN] += bounded - _UNMET
             members[place] += 1
-        total += chance(each)
+        total += likelihood
     for place in range(count):
         expected = max(min(sizes[events[place]], _EXPECTED_MEMBERS), members[place])
         table[place, _MEAN] = table[place, _MEAN] / expected + _UNMET

@@ -2,25 +2,14 @@
 
 import numpy as np
 
-from firstwire.compiled import Floats, Ints, kernel
+from firstwire.compiled import Ints
 from firstwire.learned import model
-from firstwire.learned.cards import Cards
 from firstwire.learned.memory import Memory
-from firstwire.learned.model import Network, log_odds
-from firstwire.learned.pairs import compare
+from firstwire.learned.pairs import judge
 from firstwire.messages.vectors import Vectorized
 from firstwire.protocols import Score
 from firstwire.settings import Settings
 from firstwire.state import State
-
-
-@kernel
-def _link_odds(link: Network, cards: Cards, later: int, earlier: Ints) -> Floats:
-    odds = log_odds(link, compare(cards[later], cards, earlier))
-    for i, slot in enumerate(earlier):
-        if not (cards[slot]["size"] and cards[later]["size"]):
-            odds[i] = -np.inf  # no words means no conflict, which the network takes for likeness
-    return odds
 
 
 class LearnedLinker:
@@ -46,7 +35,9 @@ class LearnedLinker:
 
     def _scores(self, later: int, earlier: Ints) -> list[Score]:
         memory = self._memory
-        odds = _link_odds(self._model.link, memory.cards, memory.slot(later), memory.slot(earlier))
+        _, odds = judge(
+            self._model.link, memory.cards, memory.slot(earlier), memory.cards, memory.slot(later)
+        )
         return model.scores(odds, self._threshold)
 
     def state(self) -> State:

@@ -18,6 +18,7 @@ from firstwire.learned.cards import (
     terms_of,
 )
 from firstwire.learned.lexicon import VIEWS
+from firstwire.learned.model import Network, log_odds
 from firstwire.representations.probing import Table, find, table_of
 
 # The first columns are similarities. "To context" sets the later card against the earlier one's context.
@@ -102,3 +103,14 @@ def compare(later: Card, cards: Cards, earlier: Ints) -> Floats:
         _describe_side(row, BY_CARD, card)
         _describe_side(row, BY_CARD + 4, later)
     return rows
+
+
+@kernel
+def judge(network: Network, cards: Cards, earlier: Ints, stories: Cards, later: int) -> tuple[Floats, Floats]:
+    """The features of each of `cards[earlier]` with `stories[later]`, and its log odds of one event."""
+    rows = compare(stories[later], cards, earlier)
+    odds = log_odds(network, rows)
+    for i, slot in enumerate(earlier):
+        if not (cards[slot]["size"] and stories[later]["size"]):
+            odds[i] = -np.inf  # no words means no conflict, which a network takes for likeness
+    return rows, odds

@@ -8,8 +8,8 @@ from firstwire.compiled import Floats, Ints, Terms, kernel
 from firstwire.learned import model
 from firstwire.learned.cards import CARD, Card, Cards, absorb, combine, context_of, keys_of
 from firstwire.learned.memory import Memory
-from firstwire.learned.model import Network, log_odds
-from firstwire.learned.pairs import COSINE, compare
+from firstwire.learned.model import Network
+from firstwire.learned.pairs import COSINE, judge
 from firstwire.messages.vectors import Vectorized
 from firstwire.protocols import Sample, Score
 from firstwire.representations.index import InvertedIndex
@@ -21,12 +21,6 @@ _FOLLOWING_ODDS = 4.0
 _ANCHOR = 0.35  # to be followed, a story must be this like the samples themselves: it stops drift
 _BRIEF_WEIGHT = 0.3
 _KEPT_NOES = 32
-
-
-@kernel
-def _score(network: Network, stories: Cards, slot: int, cards: Cards, rows: Ints) -> tuple[Floats, Floats]:
-    features = compare(stories[slot], cards, rows)
-    return features, log_odds(network, features)
 
 
 @kernel
@@ -72,7 +66,7 @@ class Profiles:
         entries, likeness = self._index.search(*_context(stories, slot))
         rows = self._entry_rows[entries[likeness >= _GATE]]
         rows = rows[rows >= 0]
-        features, odds = _score(self._network, stories, slot, self.cards, rows)
+        features, odds = judge(self._network, self.cards, rows, stories, slot)
         if self.noes:
             for place in np.flatnonzero(odds > 0).tolist():
                 odds[place] = self._heeding_noes(self.names[rows[place]], stories, slot, odds[place])
@@ -82,7 +76,7 @@ class Profiles:
         return rows, features, odds
 
     def odds_of(self, name: str, stories: Cards, slot: int) -> float:
-        odds = _score(self._network, stories, slot, self.cards, np.array([self.rows[name]]))[1][0]
+        odds = judge(self._network, self.cards, np.array([self.rows[name]]), stories, slot)[1][0]
         return self._heeding_noes(name, stories, slot, odds) if odds > 0 else float(odds)
 
     def _heeding_noes(self, name: str, stories: Cards, slot: int, odds: float) -> float:
@@ -90,7 +84,7 @@ class Profiles:
         if name not in self.noes:
             return odds
         rivals = np.append(self.noes[name], self.cards[self.rows[name]])
-        *noes, own = _score(self._network, stories, slot, rivals, np.arange(len(rivals)))[0][:, COSINE]
+        *noes, own = judge(self._network, rivals, np.arange(len(rivals)), stories, slot)[0][:, COSINE]
         return odds if own >= max(noes) else float(20 * (own - max(noes)))
 
     def _enter(self, row: int) -> None:
