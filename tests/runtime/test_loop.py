@@ -10,6 +10,7 @@ import pytest
 from firstwire.detection.api import detect
 from firstwire.detection.online import DetectionStream
 from firstwire.errors import SettingsError, UnavailableError
+from firstwire.intake.admission import Intake
 from firstwire.messages.linking import LinkRequest
 from firstwire.messages.stories import Story
 from firstwire.messages.tracking import SampleStory, TrackerRequest
@@ -203,6 +204,16 @@ def test_an_embargo_ends_and_a_transcript_is_cut_with_no_further_input(embedded)
         True
     ]
     assert [each.story.transcript for each in admitted].count("radio") == 1
+
+
+def test_settling_waits_for_a_transcripts_stories(embedded, monkeypatch):
+    take = Intake.take
+    monkeypatch.setattr(Intake, "take", lambda *given: time.sleep(0.3) or take(*given))
+    text = " ".join(f">>> {story.text}" for story in STORIES[:5])
+    with running(embedded, services=PIPELINE) as system:
+        system.log.publish([TranscriptPiece(transcript="radio", text=text, last=True)])
+        assert system.settle(60)
+        assert len(list(messages(system.log, "detections"))) == len(list(messages(system.log, "wire"))) >= 5
 
 
 def test_retention_spares_what_is_unread_and_recovery_needs_no_history(embedded):

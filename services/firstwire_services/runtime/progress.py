@@ -127,7 +127,8 @@ class Drain:
     def __init__(self, log: Log, services: Iterable[str], started: bool = False) -> None:
         """A console that has never reported is passed over, unless it is known to have `started`."""
         self.log, self.started = log, started
-        self.entries = deque(SERVICES[name] for name in services)
+        # A transcript's segments go round by the wire, so ingest reads twice.
+        self.entries = deque(SERVICES[name] for name in services for _ in range(2 if name == "ingest" else 1))
         self.ends: Offsets | None = None
 
     def done(self) -> bool:
