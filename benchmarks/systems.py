@@ -17,19 +17,20 @@ import numpy as np
 import psutil
 
 from benchmarks.fleet import Fleet
+from benchmarks.workloads import WARM_UP, Workload, answers_in
 from deploy.local_kafka import Broker
 from firstwire.messages import Message
 from firstwire.messages.events import Detection
 from firstwire.messages.stories import Story
 from firstwire.settings import Settings
+from firstwire_services.evaluator import LONGEST_REST
 from firstwire_services.runtime.catalogue import SERVICES
-from firstwire_services.runtime.follow import Follower
+from firstwire_services.runtime.follow import Follower, messages
 from firstwire_services.runtime.log import Log, desk_folder, open_log
 from firstwire_services.runtime.progress import wait_until_settled
 from firstwire_services.runtime.service import Shard
 from firstwire_services.runtime.topics import TOPIC_OF
 
-WARM_UP = 200  # the first stories load models and kernels, and are not timed
 WINDOWS = ("ingest.window", "detect.window", "track.window", "link.window", "evaluate.window")
 
 
@@ -41,7 +42,7 @@ def local_broker() -> Iterator[Broker]:
 
 @contextmanager
 def _system(
-    warm_up: Sequence[Story], profile: str, broker: Broker | None, changes: dict[str, Any] | None = None
+    warm_up: Sequence[Message], profile: str, broker: Broker | None, changes: dict[str, Any] | None = None
 ) -> Iterator[tuple[Fleet, Log]]:
     """`firstwire run` on the embedded log, or a process for each service on Kafka."""
     with tempfile.TemporaryDirectory() as folder:
@@ -55,8 +56,8 @@ def _system(
                 yield fleet, log
 
 
-def _send(fleet: Fleet, log: Log, stories: Sequence[Story]) -> None:
-    log.publish(stories)
+def _send(fleet: Fleet, log: Log, inputs: Sequence[Message]) -> None:
+    log.publish(inputs)
     while not wait_until_settled(log, 10):
         fleet.check_alive()
 
@@ -69,37 +70,45 @@ class InMemory:
             name: each.load()(settings, Shard()) for name, each in SERVICES.items() if each.inputs
         }
 
-    def send(self, messages: Iterable[Message]) -> dict[str, float]:
-        """Returns the CPU seconds of each service."""
-        seconds, rest = dict.fromkeys(self.services, 0.0), iter(messages)
+    def send(self, inputs: Iterable[Message]) -> float:
+        """Returns the services' CPU seconds."""
+        seconds, rest = 0.0, iter(inputs)
         while block := list(islice(rest, 100)):
             waiting = deque([block])
             while waiting:
                 batch = waiting.popleft()
                 for name, service in self.services.items():
-                    inputs = [each for each in batch if TOPIC_OF[type(each)].name in SERVICES[name].inputs]
+                    taken = [each for each in batch if TOPIC_OF[type(each)].name in SERVICES[name].inputs]
                     started, now = time.process_time(), time.time()
-                    if outputs := [output for each in inputs for output in service.process(each, now)]:
+                    if outputs := [output for each in taken for output in service.process(each, now)]:
                         waiting.append(outputs)
-                    seconds[name] += time.process_time() - started
+                    seconds += time.process_time() - started
         return seconds
+
+    def tick(self) -> float:
+        """Trackers report their progress, and the evaluator scores. Returns the CPU seconds."""
+        started = time.process_time()
+        for service in self.services.values():
+            self.send(service.tick(time.time()))
+        return time.process_time() - started
 
     def close(self) -> None:
         for service in self.services.values():
             service.close()
 
 
-def in_memory(stories: Sequence[Story], profile: str) -> dict[str, float]:
-    """CPU milliseconds a story for each service's work."""
+def in_memory(warm_up: Sequence[Message], loads: Sequence[Workload], profile: str) -> list[float]:
+    """For each workload, the CPU milliseconds of all services' work on one of its units."""
     with closing(InMemory(Settings.of(profile))) as services:
-        services.send(stories[:WARM_UP])
-        seconds = services.send(stories[WARM_UP:])
-    return {name: 1000 * each / (len(stories) - WARM_UP) for name, each in seconds.items()}
+        for message in warm_up:  # one by one, since no request is held here for its story
+            services.send([message])
+        return [1000 * (services.send(load.messages) + services.tick()) / load.count for load in loads]
 
 
-def backlog(stories: Sequence[Story], profile: str, broker: Broker | None = None) -> dict[str, Any]:
-    """Publish everything at once, and wait for every service. CPU is in milliseconds a story."""
-    count = len(stories) - WARM_UP
+def backlogs(
+    warm_up: Sequence[Message], loads: Sequence[Workload], profile: str, broker: Broker | None = None
+) -> Iterator[tuple[float, dict[str, float]]]:
+    """Publish each workload at once. Yields its units a second, and each process's CPU ms a unit."""
 
     def cpu_seconds() -> dict[str, float]:
         spent = fleet.cpu_seconds()
@@ -108,19 +117,35 @@ def backlog(stories: Sequence[Story], profile: str, broker: Broker | None = None
         console = sum(sum(each.cpu_times()[:2]) for each in fleet.members[0].family()[1:])
         return {"run": spent["run"] - console, "console": console}
 
-    with _system(stories[:WARM_UP], profile, broker) as (fleet, log):
-        before, started = cpu_seconds(), time.monotonic()
-        _send(fleet, log, stories[WARM_UP:])
-        seconds = time.monotonic() - started
-        cpu = {name: 1000 * (spent - before[name]) / count for name, spent in cpu_seconds().items()}
-    ours = sum(spent for name, spent in cpu.items() if name != "broker")
-    return {"stories_per_second": count / seconds, "our_cpu_ms": ours, "cpu_ms": cpu}
+    def wrong(load: Workload) -> list[str]:
+        found = {topic: answers_in(topic, messages(log, topic)) for topic in load.expected}
+        return [
+            topic for topic, expected in load.expected.items() if not expected or found[topic] != expected
+        ]
+
+    with _system(warm_up, profile, broker) as (fleet, log):
+        for load in loads:
+            before, started = cpu_seconds(), time.monotonic()
+            _send(fleet, log, load.messages)
+            late = time.monotonic() + LONGEST_REST  # the evaluator publishes a little after it has read
+            while "scores" in load.expected and wrong(load) and time.monotonic() < late:
+                time.sleep(0.1)
+            seconds, after = time.monotonic() - started, cpu_seconds()
+            if topics := wrong(load):
+                raise RuntimeError(f"{load.task}: not the expected answers on {', '.join(topics)}")
+            yield (
+                load.count / seconds,
+                {name: 1000 * (after[name] - before[name]) / load.count for name in after},
+            )
 
 
 def latency(
     stories: Sequence[Story], profile: str, broker: Broker | None = None, rate: float = 20
 ) -> dict[str, float]:
-    """Milliseconds from the moment that a story is due to be published until a reader has its detection."""
+    """Milliseconds from the moment that a story is due to be published until a reader has its detection.
+
+    On the embedded log, also what the system then uses with nothing to do.
+    """
     due: dict[str, float] = {}
 
     def publish() -> None:
@@ -133,7 +158,7 @@ def latency(
 
     waits = []
     with (
-        _system(stories[:WARM_UP], profile, broker) as (_, log),
+        _system(stories[:WARM_UP], profile, broker) as (fleet, log),
         closing(Follower(log, log.ends("detections"))) as follower,
         ThreadPoolExecutor(1) as thread,
     ):
@@ -142,20 +167,19 @@ def latency(
             now = time.monotonic()
             waits += [now - due[each.id] for _, each in found if isinstance(each, Detection)]
         publishing.result()
+        idle = {} if broker else {"idle %": 100 * _idle_share(fleet)}
     median, slow = 1000 * np.percentile(waits, [50, 99])
-    return {"stories": len(waits), "median_ms": float(median), "p99_ms": float(slow)}
+    return {"stories": len(waits), "median_ms": float(median), "p99_ms": float(slow)} | idle
 
 
-def idle(stories: Sequence[Story], profile: str, broker: Broker | None = None, seconds: float = 30) -> float:
-    """The share of one core that all of our processes use with nothing to do."""
-    with _system(stories[:WARM_UP], profile, broker) as (fleet, _):
-        time.sleep(3)
-        before = sum(fleet.cpu_seconds().values())
-        time.sleep(seconds)
-        return (sum(fleet.cpu_seconds().values()) - before) / seconds
+def _idle_share(fleet: Fleet, seconds: float = 15) -> float:
+    """Of one core, for all of our processes."""
+    before = sum(fleet.cpu_seconds().values())
+    time.sleep(seconds)
+    return (sum(fleet.cpu_seconds().values()) - before) / seconds
 
 
-def disk(stories: Sequence[Story], profile: str, rounds: int = 10, retention: float = 2) -> list[float]:
+def disk(stories: Sequence[Story], profile: str, rounds: int = 5, retention: float = 2) -> list[float]:
     """Megabytes of the embedded log after each of several equal parts, with every window soon full."""
     windows = dict.fromkeys(WINDOWS, 1000)
     size, megabytes = len(stories) // rounds, []
