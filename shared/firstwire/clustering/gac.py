@@ -20,6 +20,7 @@ class _Cluster(NamedTuple):
     tree: Tree
     summed: Weights
     prototype: Weights
+    settled: object = None  # shared by clusters of which no two are close enough to merge
 
 
 class Gac:
@@ -68,12 +69,15 @@ class Gac:
         index, numbers = InvertedIndex(2 * len(bucket)), itertools.count()
         living: dict[int, _Cluster] = {}
         closest: list[tuple[float, int, int]] = []
+        # Late passes move the buckets only a little, so most of each was compared in the pass before.
+        mark = bucket[0].settled
+        apart = len(list(itertools.takewhile(lambda cluster: mark and cluster.settled is mark, bucket)))
 
         def enter(cluster: _Cluster) -> None:
-            number = next(numbers)
-            others, similarities = index.search(*cluster.prototype)
-            for found in np.flatnonzero(similarities >= self._settings.threshold).tolist():
-                heapq.heappush(closest, (-float(similarities[found]), int(others[found]), number))
+            if (number := next(numbers)) >= apart:
+                others, similarities = index.search(*cluster.prototype)
+                for found in np.flatnonzero(similarities >= self._settings.threshold).tolist():
+                    heapq.heappush(closest, (-float(similarities[found]), int(others[found]), number))
             index.add(number, *cluster.prototype)
             living[number] = cluster
 
@@ -83,7 +87,8 @@ class Gac:
             distance, one, other = heapq.heappop(closest)
             if one in living and other in living:
                 enter(self._merge(living.pop(one), living.pop(other), -distance))
-        return _in_time_order(list(living.values()))
+        settled = None if closest else object()
+        return _in_time_order([cluster._replace(settled=settled) for cluster in living.values()])
 
     def _merge(self, one: _Cluster, other: _Cluster, similarity: float) -> _Cluster:
         children = tuple(cluster.tree for cluster in _in_time_order([one, other]))
