@@ -31,8 +31,8 @@ bench: $(READY)
 papers: $(READY)
 	$(BIN)/python -m benchmarks.papers --data $(DATA)
 
-models: $(READY)
-	$(BIN)/python -m training --data $(DATA)
+models: $(READY) .venv/torch/installed
+	$(BIN)/python -m training --data $(DATA) --torch .venv/torch/bin/python
 
 lock:
 	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \
@@ -41,6 +41,11 @@ lock:
 # Numba's cache misses a change to a kernel that is called from another file.
 $(READY): .venv/installed $(shell grep -rl --include='*.py' '^@kernel' shared)
 	find shared -name '*.nb[ci]' -delete
+	touch $@
+
+.venv/torch/installed: training/teaching/requirements.txt .venv/installed
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/torch
+	$(BIN)/uv pip install --quiet --python .venv/torch/bin/python --requirement $<
 	touch $@
 
 .venv/installed: pyproject.toml requirements.lock

@@ -8,10 +8,12 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 import firstwire
+from firstwire.learned import lexicon
 from firstwire.learned.lexicon import BACKGROUND, Background
 from firstwire.pipeline import vectorize
 from firstwire.representations import views
 from firstwire.state import pack
+from training.meanings import word_meanings
 
 # Stories to sample from each stream. Short items get more, since they hold fewer words.
 SAMPLES = {"wire-2006-2009": 14_000, "wire-1987": 5_000, "rss-2020": 19_000}
@@ -25,7 +27,7 @@ def _meanings(weighted: csr_array) -> np.ndarray:
     return np.rint(normalize(directions.T) * 127).astype(np.int8)
 
 
-def main(data: Path) -> None:
+def main(data: Path, torch: Path) -> None:
     settings = firstwire.Settings.of("fast")
     # The streams overlap the labelled corpora, whose words must be as new here as they were on the day.
     labelled = {story.id for path in (data / "events").iterdir() for story in firstwire.read(path)}
@@ -57,4 +59,6 @@ def main(data: Path) -> None:
         terms[kept], np.column_stack(statistics)[kept].astype(np.float32), _meanings(weighted[:, common])
     )
     BACKGROUND.write_bytes(pack(background._asdict()))
+    lexicon.background.cache_clear()
+    BACKGROUND.write_bytes(pack(background._replace(meanings=word_meanings(data, torch))._asdict()))
     print(f"background: {len(kept):,} terms, {common.sum():,} with a meaning, from {len(vectors):,} stories")

@@ -9,6 +9,11 @@ import firstwire
 from firstwire.learned.fitting.corpora import Labelled
 
 LABELS = Path(__file__).with_name("labels")
+# The vectors never see these, or the networks would learn to trust them too much.
+FOR_NETWORKS = (
+    *("rss-2020-04-24", "rss-2020-05-12", "wire-1987-10", "wire-2007-04"),
+    *("wire-2008-05", "wire-2008-09", "wire-2009-02", "wire-2009-10"),
+)
 
 
 def spans(data: Path) -> dict[str, Labelled]:
@@ -24,3 +29,14 @@ def spans(data: Path) -> dict[str, Labelled]:
                     (each, events.get(each.id)) for each in stream[places[0] : places[-1] + 1]
                 ]
     return found
+
+
+def for_networks(data: Path) -> list[Labelled]:
+    return [span for name, span in spans(data).items() if name in FOR_NETWORKS]
+
+
+def for_meanings(data: Path) -> list[Labelled]:
+    """With only their labelled stories."""
+    return [
+        [each for each in span if each[1]] for name, span in spans(data).items() if name not in FOR_NETWORKS
+    ]

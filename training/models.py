@@ -11,8 +11,10 @@ from firstwire.learned.fitting.fit import fit_model, untrained
 from firstwire.learned.model import shipped
 from firstwire.readers.api import read_labelled
 from firstwire.settings import Settings
+from training.labelled import for_networks
 
 PROFILES = ("fast", "accurate")
+_SPAN_WEIGHT = 0.25  # the spans are of only two kinds of news, and must not outweigh the other kinds
 
 
 def corpus_files(data: Path) -> dict[str, Path]:
@@ -29,19 +31,24 @@ def main(data: Path, folds: Path | None = None, profile: str | None = None) -> N
         corpora = {
             each: corpora_from(read_labelled(path), settings) for each, path in corpus_files(data).items()
         }
+        spans = [
+            copy._replace(weight=copy.weight * _SPAN_WEIGHT)
+            for span in for_networks(data)
+            for copy in corpora_from(span, settings)
+        ]
         outputs = {None: shipped(settings.learned.neural)}
         if folds:
             folds.mkdir(parents=True, exist_ok=True)
             outputs |= {each: fold_model(folds, name, each) for each in corpora}
         for held_out, output in outputs.items():
             lessons = [copy for each, copies in corpora.items() if each != held_out for copy in copies]
-            fit_model(lessons, untrained(settings.learned.neural)).save(output)
+            fit_model(lessons + spans, untrained(settings.learned.neural)).save(output)
             print(f"wrote {output.name}", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--data", type=Path, required=True, help="a folder with events/")
+    parser.add_argument("--data", type=Path, required=True, help="a folder with events/ and streams/")
     parser.add_argument("--folds", type=Path, help="where to keep the held-out models")
     parser.add_argument("--profile", choices=PROFILES)
     main(**vars(parser.parse_args()))

@@ -143,7 +143,7 @@ def test_meanings(draw):
     rows, centre = draw.integers(-1, 12, 12), draw.normal(size=16).astype(np.float32) / 8
     known, before = (rows >= 0) & (rows < 9), centre.copy()
     summed = meanings.sum_of_words(words, rows, weights)
-    assert summed == pytest.approx(weights[known] ** 2 @ words[rows[known]], abs=1e-3)
+    assert summed == pytest.approx(weights[known] @ words[rows[known]], abs=1e-3)
     assert not meanings.centred(0 * summed, centre, 70).any() and (centre == before).all()
     assert meanings.centred(summed, centre, 70) == pytest.approx(unit(summed) - before, abs=1e-5)
     assert centre == pytest.approx(0.99 * before + 0.01 * unit(summed), abs=1e-5)
@@ -162,7 +162,8 @@ def test_most_alike(draw):
 def test_event_features(draw):
     rows = draw.integers(0, 5, 30)
     seqs, odds = draw.permutation(30)[:14], -np.sort(-draw.normal(0, 3, 14)).astype(np.float32)
-    leaders, table, _ = detector.event_features(seqs, odds, rows, np.bincount(rows))
+    setting = draw.random(neighbours.SETTING_FEATURES, np.float32)
+    leaders, table, _ = detector.event_features(seqs, odds, setting, -1.5, rows, np.bincount(rows))
     assert rows[leaders].tolist() == list(dict.fromkeys(rows[seqs[odds > -4]]))[:3]
     for event, features in zip(rows[leaders], table, strict=True):
         own = odds[rows[seqs] == event]
@@ -173,6 +174,10 @@ def test_event_features(draw):
             np.mean([*bounded, *unmet]),
             support / (expit(odds).sum() + 0.3),
             np.log1p(support),
+            np.log(np.count_nonzero(rows == event)),
+            bounded[0] - odds[0].clip(-6, 6),
+            -1.5,
+            *setting[[neighbours.PACE, neighbours.FLOOD, neighbours.DATED]],
         )
         assert features == pytest.approx(plain, abs=1e-4)
 

@@ -1,46 +1,65 @@
 """Clustering with hindsight: neighbouring clusters merge in rounds, the surest first."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import ArrayLike, NDArray
 
 from firstwire.compiled import Floats, Ints
+from firstwire.detection.events import EventBook
 from firstwire.learned import model
+from firstwire.learned.detector import decide
 from firstwire.learned.memory import Memory
-from firstwire.learned.model import log_odds
-from firstwire.learned.neighbours import PACE, Neighbours
+from firstwire.learned.model import Model, log_odds
+from firstwire.learned.neighbours import FLOOD, PACE, Neighbours
 from firstwire.learned.pairs import LONGEST_HOURS
 from firstwire.messages.vectors import Vectorized
 from firstwire.protocols import Tree
 from firstwire.settings import Settings
 
 Flags = NDArray[np.bool_]
-Links = tuple[Ints, Floats, float, float]
 
-MERGE_FEATURES, MEAN_ODDS = 14, 1  # how many there are, and the column of one
+MERGE_FEATURES, MEAN_ODDS = 18, 1  # how many there are, and the column of one
 _LEAST_ODDS = -4.5  # of neighbours whose clusters are worth comparing
-# Above the threshold, in log odds. Even the last is a little above it, since a merge is never undone.
-_MARGINS = (3.4, 2.4, 1.6, 1.0, 0.6, 0.2)
+_MARGINS = (3.2, 2.2, 1.4, 0.8, 0.4, 0.0)  # above the threshold, in log odds
 
 
-def links_of(story: Vectorized, neighbours: Neighbours) -> Links:
-    """All that clustering needs of a story and its neighbours."""
-    kept = neighbours.odds > _LEAST_ODDS
-    return neighbours.seqs[kept], neighbours.odds[kept].clip(max=8), neighbours.setting[PACE], story.time
+class Arrival(NamedTuple):
+    """All that clustering needs of a story: its links, its setting, and what detection made of it."""
+
+    seqs: Ints
+    odds: Floats
+    pace: float
+    flood: float
+    time: float
+    novelty: float
+    event: int
+
+
+def arrivals(fitted: Model, stories: Sequence[Vectorized], met: Iterable[Neighbours]) -> list[Arrival]:
+    book, found = EventBook(len(stories)), []
+    for seq, (story, neighbours) in enumerate(zip(stories, met, strict=True)):
+        verdict, (seqs, odds, _, setting) = decide(fitted, neighbours, book), neighbours
+        event, kept = book.record(seq, verdict.joins, verdict.merges)[0], odds > _LEAST_ODDS
+        links = seqs[kept], odds[kept].clip(max=8)
+        found.append(Arrival(*links, setting[PACE], setting[FLOOD], story.time, verdict.novelty, event))
+    return found
 
 
 class Agglomeration:
     """A cluster goes by the position of its first story."""
 
-    def __init__(self, links: Sequence[Links]) -> None:
-        earlier, odds, paces, times = zip(*links, strict=True)
-        self.clusters = np.arange(len(links))  # by story
-        self.trees = {position: Tree([position]) for position in range(len(links))}
+    def __init__(self, stories: Sequence[Arrival]) -> None:
+        earlier, odds, paces, floods, times, novelties, events = zip(*stories, strict=True)
+        self.clusters = np.arange(len(stories))  # by story
+        self.trees = {position: Tree([position]) for position in range(len(stories))}
         later = np.repeat(self.clusters, [len(each) for each in earlier])
         self._links = np.column_stack([np.concatenate(earlier), later])
         self._odds, self._paces = np.concatenate(odds), np.array(paces)[later]
+        self._floods, self._novelties = np.array(floods)[later], np.array(novelties)
+        self._together = np.equal(*np.array(events)[self._links].T)  # the link's ends, on arrival
         self._hours = np.array(times) / 3600
 
     def run(self, judge: Callable[[Ints, Floats], Floats], threshold: float = 0.0) -> None:
@@ -71,10 +90,11 @@ class Agglomeration:
         joined = np.where((sizes[joined[:, 0]] > sizes[joined[:, 1]])[:, None], joined[:, ::-1], joined)
         links, best = np.bincount(pair), np.full(len(keys), _LEAST_ODDS, np.float32)
         np.maximum.at(best, pair, self._odds[wanted])
-        support, total, paces = (
-            np.bincount(pair, each[wanted]) for each in (chances, self._odds, self._paces)
+        support = np.bincount(pair, chances[wanted])
+        mean, pace, flood, together = (
+            np.bincount(pair, each[wanted]) / links
+            for each in (self._odds, self._paces, self._floods, self._together)
         )
-        mean, pace = total / links, paces / links
         possible = sizes[joined[:, 0]] * np.minimum(sizes[joined[:, 1]], 20)  # a story has few neighbours
         dated = np.bincount(self.clusters, self._hours != 0, count)[joined]
         middles = np.bincount(self.clusters, self._hours, count)[joined] / dated.clip(1)
@@ -85,6 +105,9 @@ class Agglomeration:
             (support / possible).clip(max=1),
             (links / possible).clip(max=1),
             pace,
+            flood,
+            together,
+            *self._novelties[np.sort(joined, axis=1)].T,
             dated.all(axis=1),
             np.log1p(np.ptp(middles, axis=1).clip(max=LONGEST_HOURS)) * dated.all(axis=1),
         ]
@@ -117,6 +140,6 @@ class LearnedClusterer:
             return []
         memory = Memory(self._model, self._settings.detect.window)
         renumbered = (replace(story, seq=position) for position, story in enumerate(stories))
-        agglomeration = Agglomeration([links_of(story, memory.read(story)) for story in renumbered])
+        agglomeration = Agglomeration(arrivals(self._model, stories, map(memory.read, renumbered)))
         agglomeration.run(lambda _, rows: log_odds(self._model.merge, rows), model.threshold(self._settings))
         return list(agglomeration.trees.values())

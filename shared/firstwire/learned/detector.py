@@ -7,7 +7,7 @@ from firstwire.detection.events import EventBook
 from firstwire.learned import model, pairs
 from firstwire.learned.memory import Memory
 from firstwire.learned.model import Model, Network, chance, log_odds
-from firstwire.learned.neighbours import SETTING_FEATURES, Neighbours
+from firstwire.learned.neighbours import DATED, FLOOD, PACE, SETTING_FEATURES, Neighbours
 from firstwire.messages.vectors import Vectorized
 from firstwire.protocols import Verdict
 from firstwire.settings import Settings
@@ -15,21 +15,28 @@ from firstwire.state import State
 
 _EVENTS = 3  # judged for each story
 _LOWEST, _HIGHEST = -10.0, 6.0  # log odds beyond these say no more
-_JOINING_ODDS = -0.2  # below even, because an event that is opened wrongly draws later stories too
+_JOINING_ODDS = -0.5  # below even, because an event that is opened wrongly draws later stories too
 _MERGING_ODDS = 1.0  # a story that fits two events' stories so well, on average, merges them
 _EXPECTED_MEMBERS, _UNMET = 8, -5.0  # so many of an event should be neighbours; the odds of any that is not
-_BEST, _MEAN, _SHARE, _SUPPORT, JOIN_FEATURES = range(5)
+_BEST, _MEAN, _SHARE, _SUPPORT, _SIZE, _BEHIND, _NEWNESS, _STREAM = range(8)
+_OF_STREAM = (PACE, FLOOD, DATED)
+JOIN_FEATURES = _STREAM + len(_OF_STREAM)
 _RANKS = (0, 1, 4, 8)
-_OF_NEAREST = (pairs.COSINE, pairs.TO_CONTEXT, pairs.MEANING, pairs.HOURS)
+_OF_NEAREST = (
+    pairs.COSINE,
+    pairs.TO_CONTEXT,
+    pairs.MEANING,
+    pairs.HOURS,
+    *range(pairs.COVERS, pairs.CONFLICT),
+)
 FIRST_FEATURES = len(_RANKS) + len(_OF_NEAREST) + SETTING_FEATURES
 
 
 @kernel
-def event_features(seqs: Ints, odds: Floats, rows: Ints, sizes: Ints) -> tuple[Ints, Floats, Floats]:
-    """For the likeliest events: each one's best neighbour, its features, and the sum of its chances.
-
-    An event's size only ever counts against it, so that a big one gains no pull over its neighbours.
-    """
+def event_features(
+    seqs: Ints, odds: Floats, setting: Floats, newness: float, rows: Ints, sizes: Ints
+) -> tuple[Ints, Floats, Floats]:
+    """For the likeliest events: each one's best neighbour, its features, and the sum of its chances."""
     events, leaders = np.empty(_EVENTS, np.int64), np.empty(_EVENTS, np.int64)
     table, supports = np.zeros((_EVENTS, JOIN_FEATURES), np.float32), np.zeros(_EVENTS, np.float32)
     members, count, total = np.zeros(_EVENTS, np.int64), 0, 0.3
@@ -50,6 +57,10 @@ def event_features(seqs: Ints, odds: Floats, rows: Ints, sizes: Ints) -> tuple[I
         expected = max(min(sizes[events[place]], _EXPECTED_MEMBERS), members[place])
         table[place, _MEAN] = table[place, _MEAN] / expected + _UNMET
         table[place, _SHARE], table[place, _SUPPORT] = supports[place] / total, np.log1p(supports[place])
+        table[place, _SIZE], table[place, _NEWNESS] = np.log(sizes[events[place]]), newness
+        table[place, _BEHIND] = table[place, _BEST] - table[0, _BEST]
+        for column, feature in enumerate(_OF_STREAM):
+            table[place, _STREAM + column] = setting[feature]
     return leaders[:count], table[:count], supports[:count]
 
 
@@ -80,7 +91,7 @@ def _decide(
     if not len(seqs):
         return 1.0, True, -1, -1, -1
     newness = log_odds(first, first_features(odds, features, setting))[0]
-    leaders, events, supports = event_features(seqs, odds, rows, sizes)
+    leaders, events, supports = event_features(seqs, odds, setting, newness, rows, sizes)
     joins, merges, best = -1, -1, _JOINING_ODDS
     for place, joining in enumerate(log_odds(join, events)):
         if joining > best and newness <= threshold:

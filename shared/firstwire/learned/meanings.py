@@ -14,7 +14,7 @@ def sum_of_words(meanings: Meaning, rows: Ints, weights: Floats) -> Floats:
     meaning = np.zeros(meanings.shape[1], np.float32)
     for i, row in enumerate(rows):
         if 0 <= row < len(meanings):
-            word, share = meanings[row], weights[i] * weights[i]
+            word, share = meanings[row], weights[i]
             for column in range(len(meaning)):
                 meaning[column] += share * np.float32(word[column])
     return meaning

@@ -17,7 +17,7 @@ from firstwire.settings import Settings
 from firstwire.state import State
 
 _GATE = 0.028  # a tracker whose context's keys are less like the story's than this is not scored
-_FOLLOWING_ODDS = 4.0
+_FOLLOWING_ODDS = 4.5
 _ANCHOR = 0.35  # to be followed, a story must be this like the samples themselves: it stops drift
 _BRIEF_WEIGHT = 0.3
 _KEPT_NOES = 32

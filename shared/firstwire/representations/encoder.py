@@ -1,4 +1,4 @@
-"""A sentence encoder on ONNX Runtime: all-MiniLM-L6-v2, in 8-bit weights."""
+"""A sentence encoder on ONNX Runtime: all-MiniLM-L6-v2 in 8-bit weights, adapted to tell events apart."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -7,14 +7,19 @@ import numpy as np
 
 from firstwire.compiled import Floats
 from firstwire.errors import UnavailableError
+from firstwire.messages.stories import Story
 from firstwire.messages.vectors import Annotated, Vector
 from firstwire.settings import Settings
+from firstwire.state import unpack
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # the learned models were fitted to these weights
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 WIDTH = 384
 TOKENS = 96
+ADAPTER = Path(__file__).with_name("data") / "encoder.adapter"
+
+_LEVELS = 64  # not 127, because pairs of 8-bit products overflow on AVX2
 
 
 def _fetch(name: str) -> str:
@@ -22,6 +27,28 @@ def _fetch(name: str) -> str:
 
     cached = try_to_load_from_cache(REPOSITORY, name, revision=REVISION)
     return cached if isinstance(cached, str) else str(hf_hub_download(REPOSITORY, name, revision=REVISION))
+
+
+def _adapted(path: str) -> bytes:
+    """The model, with each layer's low-rank change added to its weights. So it runs no slower."""
+    import onnx
+    from onnx.numpy_helper import from_array, to_array
+
+    model = onnx.load(path)
+    stored = {tensor.name: tensor for tensor in model.graph.initializer}
+    nodes = {node.name: node for node in model.graph.node}
+    for layer, (down, up) in unpack(ADAPTER.read_bytes(), str(ADAPTER)).items():
+        name = nodes[f"/{layer}/MatMul_quant"].input[1]
+        levels, steps = stored[name], stored[name.replace("quantized", "scale")]
+        weights = to_array(levels) * to_array(steps) + (down.astype(float) @ up).astype(np.float32)
+        step = abs(weights).max(axis=0) / _LEVELS
+        levels.CopyFrom(from_array(np.rint(weights / step).astype(np.int8), levels.name))
+        steps.CopyFrom(from_array(step, steps.name))
+    return bytes(model.SerializeToString())
+
+
+def opening(story: Story) -> str:
+    return f"{story.title}. {story.text[: 8 * TOKENS]}".removeprefix(". ")
 
 
 class Encoder:
@@ -37,9 +64,9 @@ class Encoder:
         options.intra_op_num_threads = 1  # stories are spread over threads instead
         try:
             model, vocabulary = (str(Path(folder, name)) if folder else _fetch(name) for name in FILES)
-            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(_adapted(model), options, ["CPUExecutionProvider"])
             tokenizer = Tokenizer.from_file(vocabulary)
-        except Exception as error:  # the three libraries' errors have no narrower base in common
+        except Exception as error:  # the libraries' errors have no narrower base in common
             place = f"loaded from {folder}" if folder else f"downloaded from huggingface.co/{REPOSITORY}"
             raise UnavailableError(
                 f"the sentence encoder could not be {place}: {str(error).partition(chr(10))[0]}\n"
@@ -58,8 +85,7 @@ class Encoder:
         return mean / np.linalg.norm(mean)
 
     def extract(self, story: Annotated) -> Vector:
-        opening = f"{story.story.title}. {story.story.text[: 8 * TOKENS]}".removeprefix(". ")
-        return Vector.of_dense(self._encode_once(opening))
+        return Vector.of_dense(self._encode_once(opening(story.story)))
 
     def words(self, story: Annotated) -> dict[int, str]:
         return {}

@@ -14,7 +14,7 @@ from firstwire.evaluation.cost import NIST, shares
 from firstwire.evaluation.trials import Trials
 from firstwire.learned import detector
 from firstwire.learned.cards import Cards
-from firstwire.learned.clusterer import MEAN_ODDS, Agglomeration, links_of
+from firstwire.learned.clusterer import MEAN_ODDS, Agglomeration, arrivals
 from firstwire.learned.fitting.corpora import Corpus
 from firstwire.learned.fitting.networks import Examples
 from firstwire.learned.memory import Memory
@@ -24,6 +24,7 @@ from firstwire.learned.tracker import Profiles
 from firstwire.settings.detect import DetectSettings
 
 _TRACKED_SIZE, _TRACKERS = 3, 120
+_MISS_MARKUP = 1.8  # on an unseen wire, a tracker's true matches score lower than they did in training
 
 
 def _costs(trials: Trials) -> NDArray[np.float64]:
@@ -89,7 +90,9 @@ class Replay:
         book, members = EventBook(len(self.events)), defaultdict[int, Counter[int]](Counter)
         tables, gains = [], []
         for seq, (label, neighbours) in enumerate(zip(self.events.tolist(), self.neighbours, strict=True)):
-            leaders, table, _ = detector.event_features(*neighbours[:2], book.rows, book.sizes)
+            seqs, odds, _, setting = neighbours
+            newness = log_odds(model.first, detector.first_features(*neighbours[1:]))[0] if len(seqs) else 0.0
+            leaders, table, _ = detector.event_features(seqs, odds, setting, newness, book.rows, book.sizes)
             own = Counter([label] * (label >= 0))
             tables.append(table)
             gains += [
@@ -150,11 +153,13 @@ class Replay:
         truths = np.array(followed, np.int64)[trackers] == labels
         trials = np.where(truths, np.array(targets)[trackers], np.maximum(others, 1)[trackers])
         chances = np.where(truths, 1, 0.1 + 4 * expit(odds)).clip(0, 1) * (labels >= 0)
-        return Examples(features, truths, np.where(truths, *NIST.weights(0)) / trials).thinned(chances)
+        miss, false_alarm = NIST.weights(0)
+        costs = np.where(truths, miss * _MISS_MARKUP, false_alarm) / trials
+        return Examples(features, truths, costs).thinned(chances)
 
-    def merge(self, least: float) -> Examples:
+    def merge(self, model: Model, least: float) -> Examples:
         """Among the clusters that form if all merge whose links have a mean odds above `least`."""
-        agglomeration = Agglomeration(list(map(links_of, self.corpus.stories, self.neighbours)))
+        agglomeration = Agglomeration(arrivals(model, self.corpus.stories, self.neighbours))
         labels, tables, gains = self.events.tolist(), [], list[float]()
 
         def judge(joined: Ints, rows: Floats) -> Floats:

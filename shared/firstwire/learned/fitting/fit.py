@@ -68,7 +68,7 @@ def fit_model(
     for _ in range(2):  # the second time, trackers follow their events as they will in use
         model = model._replace(track=fitted(start.track, [replay.track(model) for replay in replays]))
     report("clusters")
-    merges = (joined(replay.merge(least) for least in _TRIAL_MERGES) for replay in replays)
+    merges = (joined(replay.merge(model, least) for least in _TRIAL_MERGES) for replay in replays)
     return model._replace(merge=fitted(start.merge, merges))
 
 

@@ -10,8 +10,8 @@ from sklearn.neural_network import MLPClassifier
 from firstwire.learned.model import Network
 
 _UNITS, _MEMBERS = 16, 4
-_BATCH, _STEPS, _ROUNDS = 256, 100, 6
-_DECAY = 1e-3
+_BATCH, _STEPS, _ROUNDS = 256, 200, 6
+_DECAY = 6e-4
 
 
 class Examples(NamedTuple):
