@@ -54,8 +54,10 @@ class Directory:
                 f"there is no story with id {id!r}{f' from {source!r}' if source else ''} {among}."
             )
         if len(sources := {self._names[each][1] for each in found}) > 1:
-            named = ", ".join(sorted(map(repr, sources)))
-            raise InputError(f"stories from {named} all have the id {id!r}. Name the source too.")
+            named = ", ".join(sorted(repr(each) if each else "no source" for each in sources))
+            raise InputError(
+                f"stories from {named} all have the id {id!r}. Name the source too, or give the seq."
+            )
         return found[-1]
 
     def awaits(self, id: str | None, source: str | None = None, seq: int | None = None) -> bool:

@@ -1,8 +1,11 @@
 import numpy as np
 import onnx
+import pytest
 from onnx.numpy_helper import to_array
 
+from firstwire.errors import UnavailableError
 from firstwire.representations import encoder
+from firstwire.settings import Settings
 from firstwire.state import unpack
 
 
@@ -27,3 +30,10 @@ def test_every_layer_takes_its_change_to_within_rounding():
         change = down.astype(np.float32) @ up.astype(np.float32)
         assert (abs(change) > step).any()
         assert (abs(new - old - change) <= 0.501 * step).all()
+
+
+def test_an_empty_model_file_is_called_damaged(tmp_path):
+    (tmp_path / "onnx").mkdir()
+    (tmp_path / encoder.FILES[0]).touch()
+    with pytest.raises(UnavailableError, match=r"model_quantized\.onnx is damaged"):
+        encoder.Encoder(Settings.of("accurate", {"learned.encoder_folder": str(tmp_path)}))

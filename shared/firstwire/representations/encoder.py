@@ -38,7 +38,9 @@ def _adapted(path: str) -> bytes:
     stored = {tensor.name: tensor for tensor in model.graph.initializer}
     nodes = {node.name: node for node in model.graph.node}
     for layer, (down, up) in unpack(ADAPTER.read_bytes(), str(ADAPTER)).items():
-        name = nodes[f"/{layer}/MatMul_quant"].input[1]
+        if not (node := nodes.get(f"/{layer}/MatMul_quant")):
+            raise ValueError(f"{FILES[0]} is damaged, or is not the one from {REPOSITORY}.")
+        name = node.input[1]
         levels, steps = stored[name], stored[name.replace("quantized", "scale")]
         weights = to_array(levels) * to_array(steps) + (down.astype(float) @ up).astype(np.float32)
         step = abs(weights).max(axis=0) / _LEVELS
