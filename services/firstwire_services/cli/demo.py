@@ -130,9 +130,8 @@ def demo(pace: float | None, stay: bool | None, port: int | None, settings: Sett
         TemporaryDirectory(prefix="firstwire-demo-") as scratch,
         running(_isolated(settings, scratch), port) as system,
     ):
-        click.echo(
-            f"The console is at {system.url}\nA first run compiles for half a minute before the first story.\n"
-        )
+        click.echo(f"The console is at {system.url}")
+        click.echo("A first run compiles for half a minute before its first story.\n")
         _replay(system, pace if pace is not None else 0.5 if watched else 0.08)
         if (watched if stay is None else stay) and not system.stop.is_set():
             click.echo(f"The console stays at {system.url} until Ctrl-C.")
