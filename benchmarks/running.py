@@ -45,5 +45,5 @@ def response(data, folder):
 
 
 def disk(data, folder):
-    sizes = systems.disk(_stories(data, folder, "long", 20_000), "fast")
+    sizes = systems.disk(_stories(data, folder, "long", 44_000), "fast", rounds=11)
     yield {f"MB at {4000 * number:,}": size for number, size in enumerate(sizes, 1)}

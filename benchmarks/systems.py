@@ -179,7 +179,7 @@ def _idle_share(fleet: Fleet, seconds: float = 15) -> float:
     return (sum(fleet.cpu_seconds().values()) - before) / seconds
 
 
-def disk(stories: Sequence[Story], profile: str, rounds: int = 5, retention: float = 2) -> list[float]:
+def disk(stories: Sequence[Story], profile: str, rounds: int, retention: float = 2) -> list[float]:
     """Megabytes of the embedded log after each of several equal parts, with every window soon full."""
     windows = dict.fromkeys(WINDOWS, 1000)
     size, megabytes = len(stories) // rounds, []
