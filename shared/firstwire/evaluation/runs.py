@@ -16,6 +16,8 @@ from firstwire.evaluation.corpus import Stream
 from firstwire.evaluation.cost import Costs
 from firstwire.evaluation.results import Accepted, Figures, Mirror, Result, result_of, table_figures
 from firstwire.evaluation.trials import Flags, Ints, Trials
+from firstwire.intake.admission import unix_seconds
+from firstwire.intake.clock import StreamClock
 from firstwire.linking.api import compare
 from firstwire.messages.tracking import SampleRow
 from firstwire.messages.vectors import Vectorized
@@ -144,15 +146,17 @@ def _accepted(decisions: Flags, targets: Flags, numbers: Ints | None = None) -> 
 def _renumbered(stories: Sequence[Vectorized], kept: Ints) -> Iterator[Vectorized]:
     """The stream as if the other stories had never come: a skipped story's first copy takes its place."""
     originals: dict[int, int] = {}
+    clock = StreamClock()
     for seq, position in enumerate(kept.tolist()):
         story = stories[position]
+        if story.story.published:
+            clock.advance(unix_seconds(story.story.published), story.story.source)
         family = position if story.copy_of is None else story.copy_of
         original = originals.setdefault(family, seq)
         if original != seq:
-            yield replace(
-                story, seq=seq, copy_of=original, exact_copy=story.exact_copy and kept[original] == family
-            )
+            exact = story.exact_copy and kept[original] == family
+            yield replace(story, seq=seq, time=clock.time, copy_of=original, exact_copy=exact)
         else:
             yield replace(
-                stories[family] if story.exact_copy else story, seq=seq, time=story.time, copy_of=None
+                stories[family] if story.exact_copy else story, seq=seq, time=clock.time, copy_of=None
             )
