@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from firstwire.detection.events import EventBook
-from firstwire.intake.admission import unix_seconds
+from firstwire.intake.clock import unix_seconds
 from firstwire.messages.vectors import Vectorized
 from firstwire.protocols import Verdict
 from firstwire.representations.index import InvertedIndex

@@ -16,7 +16,6 @@ from firstwire.evaluation.corpus import Stream
 from firstwire.evaluation.cost import Costs
 from firstwire.evaluation.results import Accepted, Figures, Mirror, Result, result_of, table_figures
 from firstwire.evaluation.trials import Flags, Ints, Trials
-from firstwire.intake.admission import unix_seconds
 from firstwire.intake.clock import StreamClock
 from firstwire.linking.api import compare
 from firstwire.messages.tracking import SampleRow
@@ -149,8 +148,7 @@ def _renumbered(stories: Sequence[Vectorized], kept: Ints) -> Iterator[Vectorize
     clock = StreamClock()
     for seq, position in enumerate(kept.tolist()):
         story = stories[position]
-        if story.story.published:
-            clock.advance(unix_seconds(story.story.published), story.story.source)
+        clock.read(story.story)
         family = position if story.copy_of is None else story.copy_of
         original = originals.setdefault(family, seq)
         if original != seq:

@@ -1,6 +1,5 @@
 """Decides what each arriving story is: new, a repeat, a revision, a kill, or not yet to be shown."""
 
-from datetime import UTC, datetime
 from typing import Literal
 
 import msgspec
@@ -9,7 +8,7 @@ from xxhash import xxh3_64_hexdigest
 from firstwire.errors import InputError
 from firstwire.intake.boilerplate import Boilerplate
 from firstwire.intake.cleaning import clean
-from firstwire.intake.clock import StreamClock
+from firstwire.intake.clock import StreamClock, unix_seconds
 from firstwire.intake.copies import Copies
 from firstwire.intake.identity import Identities, Keys, Known, are_related, keys_of
 from firstwire.intake.words import Words, words_of
@@ -127,8 +126,7 @@ class Intake:
             stripped, words = self._boilerplate.strip(story, words, learn=True)
             if stripped is not story:
                 story, digest = stripped, keys_of(stripped).digest
-        if story.published:
-            self._clock.advance(unix_seconds(story.published), story.source)
+        self._clock.read(story)
         copy_of, exact = self._copies.add(seq, words, digest)
         withdrawals, self._withdrawals = self._withdrawals, []
         return Admitted(
@@ -179,7 +177,3 @@ class Intake:
         self._boilerplate.restore(state["boilerplate"])
         self._embargoed = msgspec.json.decode(state["embargoed"], type=dict[int, tuple[float, Story]])
         self._withdrawals = list(state["withdrawals"])
-
-
-def unix_seconds(moment: datetime) -> float:
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

@@ -1,12 +1,20 @@
 """The stream's clock, read from stories' dates, which may be missing, late or wrong."""
 
+from datetime import UTC, datetime
+
 import msgspec
+
+from firstwire.messages.stories import Story
 
 _HOUR, _DAY = 3600.0, 86_400.0
 _GAPS = 10  # long gaps remembered, to learn what is usual
 _GAP_MEMORY = 5_000  # stories
 _LONE_SOURCE = 50  # stories in a row, after which a source may vouch for itself
 _PATIENCE = 500  # stories in a row far behind, after which they are the stream
+
+
+def unix_seconds(moment: datetime) -> float:
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
 class StreamClock(msgspec.Struct):
@@ -21,6 +29,10 @@ class StreamClock(msgspec.Struct):
     behind: int = 0
     source: str | None = None
     source_run: int = 0
+
+    def read(self, story: Story) -> None:
+        if story.published:
+            self.advance(unix_seconds(story.published), story.source)
 
     def advance(self, date: float, source: str | None) -> None:
         self.count += 1
