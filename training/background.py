@@ -9,10 +9,12 @@ from sklearn.utils.extmath import randomized_svd
 
 import firstwire
 from firstwire.learned import lexicon
+from firstwire.learned.leanings import LEANINGS
 from firstwire.learned.lexicon import BACKGROUND, Background
 from firstwire.pipeline import vectorize
 from firstwire.representations import views
 from firstwire.state import pack
+from training.leanings import term_leanings
 from training.meanings import word_meanings
 
 # Stories to sample from each stream. Short items get more, since they hold fewer words.
@@ -25,6 +27,12 @@ def _meanings(weighted: csr_array) -> np.ndarray:
     """Latent semantic analysis of stories by words. The first two directions only tell the streams apart."""
     directions = randomized_svd(normalize(weighted), WIDTH + 2, random_state=0)[2][2:]
     return np.rint(normalize(directions.T) * 127).astype(np.int8)
+
+
+def _install(background: Background) -> None:
+    """Each part is taught with the parts before it in place."""
+    BACKGROUND.write_bytes(pack(background._asdict()))
+    lexicon.background.cache_clear()
 
 
 def main(data: Path, torch: Path) -> None:
@@ -56,9 +64,12 @@ def main(data: Path, torch: Path) -> None:
     weighted = csr_array((weights, places, np.cumsum([0, *(len(v.term_array()) for v in vectors)])))
 
     background = Background(
-        terms[kept], np.column_stack(statistics)[kept].astype(np.float32), _meanings(weighted[:, common])
+        terms[kept],
+        np.column_stack(statistics)[kept].astype(np.float32),
+        _meanings(weighted[:, common]),
+        np.zeros((len(kept), LEANINGS), np.float32),
     )
-    BACKGROUND.write_bytes(pack(background._asdict()))
-    lexicon.background.cache_clear()
-    BACKGROUND.write_bytes(pack(background._replace(meanings=word_meanings(data, torch))._asdict()))
+    _install(background)
+    _install(background := background._replace(meanings=word_meanings(data, torch)))
+    _install(background._replace(leanings=term_leanings(data)))
     print(f"background: {len(kept):,} terms, {common.sum():,} with a meaning, from {len(vectors):,} stories")

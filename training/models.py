@@ -6,15 +6,17 @@ python -m training.models --data DIR [--folds DIR] [--profile fast]
 import argparse
 from pathlib import Path
 
-from firstwire.learned.fitting.corpora import corpora_from
+from firstwire.learned.fitting.corpora import Corpus, corpora_from
 from firstwire.learned.fitting.fit import fit_model, untrained
 from firstwire.learned.model import shipped
 from firstwire.readers.api import read_labelled
 from firstwire.settings import Settings
+from training.beats import beats
 from training.labelled import for_networks
 
 PROFILES = ("fast", "accurate")
-_SPAN_WEIGHT = 0.25  # the spans are of only two kinds of news, and must not outweigh the other kinds
+_BEAT_WEIGHT = 2.0
+_SPAN_WEIGHT = 0.5  # the spans are of only two kinds of news, and must not outweigh the other kinds
 
 
 def corpus_files(data: Path) -> dict[str, Path]:
@@ -25,17 +27,19 @@ def fold_model(folds: Path, profile: str, held_out: str) -> Path:
     return folds / f"{profile}-without-{held_out}.model"
 
 
+def unscored_lessons(spans: list[list[Corpus]]) -> list[Corpus]:
+    """What every model learns from, given each span with its altered copies."""
+    copies = [copy._replace(weight=copy.weight * _SPAN_WEIGHT) for span in spans for copy in span]
+    return copies + beats([span[0] for span in spans], _BEAT_WEIGHT)
+
+
 def main(data: Path, folds: Path | None = None, profile: str | None = None) -> None:
     for name in [profile] if profile else PROFILES:
         settings = Settings.of(name)
         corpora = {
             each: corpora_from(read_labelled(path), settings) for each, path in corpus_files(data).items()
         }
-        spans = [
-            copy._replace(weight=copy.weight * _SPAN_WEIGHT)
-            for span in for_networks(data)
-            for copy in corpora_from(span, settings)
-        ]
+        spans = unscored_lessons([corpora_from(span, settings) for span in for_networks(data)])
         outputs = {None: shipped(settings.learned.neural)}
         if folds:
             folds.mkdir(parents=True, exist_ok=True)

@@ -170,7 +170,7 @@ def test_uniting_groups_is_judged_by_its_effect_on_b_cubed():
         before, after = (b_cubed(events, each) for each in (clusters, clusters.clip(1)))
         a, b = (Counter(events[clusters == each].tolist()) for each in (0, 1))
         change = after.precision + after.recall - before.precision - before.recall
-        assert uniting_gain(a, b, Counter(events.tolist())) == pytest.approx(30 * change)
+        assert uniting_gain(a, b, np.bincount(events)) == pytest.approx(30 * change)
 
 
 def test_a_tracker_that_looks_back_passes_over_a_story_with_no_words():

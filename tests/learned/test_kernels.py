@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit
 
 import firstwire
-from firstwire.learned import cards, detector, meanings, neighbours, pairs
+from firstwire.learned import candidates, cards, clusterer, detector, leanings, meanings, neighbours, pairs
 from firstwire.learned.fitting.networks import blend
 from firstwire.learned.lexicon import FRESH, KEY_NAME, SCARCE, VIEWS, Lexicon, count_echoes, weigh
 from firstwire.learned.model import load_model, log_odds
@@ -159,27 +159,104 @@ def test_most_alike(draw):
     assert deck[12]["usual"] == pytest.approx(likeness.sum() / 13, abs=0.01)
 
 
-def test_event_features(draw):
-    rows = draw.integers(0, 5, 30)
-    seqs, odds = draw.permutation(30)[:14], -np.sort(-draw.normal(0, 3, 14)).astype(np.float32)
-    setting = draw.random(neighbours.SETTING_FEATURES, np.float32)
-    leaders, table, _ = detector.event_features(seqs, odds, setting, -1.5, rows, np.bincount(rows))
+def test_leanings(draw):
+    by_term, weights = draw.normal(size=(9, 3)).astype(np.float32), draw.random(12, np.float32)
+    rows, usual = draw.integers(-1, 9, 12), draw.normal(size=3).astype(np.float32)
+    plain, before = unit(weights)[rows >= 0] @ by_term[rows[rows >= 0]], usual.copy()
+    assert not leanings.leanings_of(by_term, np.full(12, -1), weights, usual, 80).any()
+    assert leanings.leanings_of(by_term, rows, weights, usual, 80) == pytest.approx(plain - before, abs=1e-5)
+    assert usual == pytest.approx(0.99 * before + 0.01 * plain, abs=1e-5)
+
+
+def test_a_pairs_leaning_and_sources(draw):
+    deck = random_cards(draw, 4)[0]
+    deck["leanings"], deck["source"] = draw.normal(size=(4, 3)), (7, 8, 0, 7)
+    deck["time"] = 1e9, 0, 1e9 + 3600 * 90, 1e9 + 3600 * 100
+    rows, both = pairs.compare(deck[3], deck, np.arange(3)), deck["leanings"][:3] + deck["leanings"][3]
+    apart = (np.log([101, np.e**3, 11]) - 3) / 2  # no time counts as the usual time
+    assert rows[:, pairs.LEANING] == pytest.approx(both[:, 0] + both[:, 1] * apart, abs=1e-5)
+    assert rows[:, pairs.TWO_SOURCES].tolist() == [0, 1, 0]
+
+
+def stream_of_cards(draw):
+    """Stories 40 to 70 in a ring, as a window of 30 has them, with the events of all but the last."""
+    deck, _, _, vectors = random_cards(draw, 32)
+    seqs, rows = np.arange(40, 71), draw.integers(0, 5, 30)
+    deck["seq"][seqs % 31] = seqs
+    found = draw.permutation(seqs[:-1])[:14], -np.sort(-draw.normal(0, 3, 14)).astype(np.float32)
+    return deck, {seq: unit(vectors[seq % 31]) for seq in seqs}, rows, *found
+
+
+def test_candidate_events(draw):
+    deck, vectors, rows, found, odds = stream_of_cards(draw)
+    deck["seq"][(skipped := min(set(range(40, 70)) - set(found))) % 31] -= 31
+    setting, seqs = draw.random(neighbours.SETTING_FEATURES, np.float32), found % 30
+    leaders, table, _ = candidates.candidate_events(deck, 70, found, odds, setting, rows, np.bincount(rows))
+    leaders %= 30
     assert rows[leaders].tolist() == list(dict.fromkeys(rows[seqs[odds > -4]]))[:3]
     for event, features in zip(rows[leaders], table, strict=True):
         own = odds[rows[seqs] == event]
         unmet = [-5] * (min(np.count_nonzero(rows == event), 8) - len(own))
         support, bounded = expit(own).sum(), own.clip(-6, 6)
+        members = [seq for seq in range(40, 70) if rows[seq % 30] == event and seq != skipped]
+        centre = np.mean([vectors[seq] for seq in members], axis=0)
         plain = (
             bounded[0],
             np.mean([*bounded, *unmet]),
             support / (expit(odds).sum() + 0.3),
             np.log1p(support),
-            np.log(np.count_nonzero(rows == event)),
             bounded[0] - odds[0].clip(-6, 6),
-            -1.5,
-            *setting[[neighbours.PACE, neighbours.FLOOD, neighbours.DATED]],
+            np.log(np.count_nonzero(rows == event)),
+            unit(centre) @ vectors[70],
+            np.linalg.norm(centre),
+            0,
+            *setting[[neighbours.PACE, neighbours.FLOOD, neighbours.DATED, neighbours.NARROWNESS]],
         )
-        assert features == pytest.approx(plain, abs=1e-4)
+        assert features == pytest.approx(plain, abs=5e-3)
+
+
+def test_appraisal(draw):
+    deck, _, rows, seqs, odds = stream_of_cards(draw)
+    first, features = (
+        load_model(firstwire.Settings.of("fast")).first,
+        draw.random((14, pairs.FEATURES), np.float32),
+    )
+    setting, book = draw.random(neighbours.SETTING_FEATURES, np.float32), (rows, np.bincount(rows))
+    found = detector.appraise(deck, 70, seqs, odds, features, setting, *book, first)
+    events = candidates.candidate_events(deck, 70, seqs, odds, setting, *book)[1]
+    assert found.first_features[0].tolist() == [
+        *odds.clip(-10, 6)[[0, 1, 4, 8]],
+        *features[0, list(detector._OF_NEAREST)],
+        *features.max(axis=0)[list(detector._OF_ANY)],
+        *events[0, candidates.SIZE : candidates.NEWNESS],
+        *setting,
+    ]
+    assert (found.join_features[:, candidates.NEWNESS] == log_odds(first, found.first_features)).all()
+    assert len(found.leaders) == len(events) > 0
+    assert not len(
+        detector.appraise(deck, 70, seqs, odds - odds[0] - 4.1, features, setting, *book, first).leaders
+    )
+
+
+def test_clusters_are_judged_by_their_members_mean_meanings(draw):
+    deck, _, _, vectors = random_cards(draw, 12)
+    links = [(np.arange(seq), draw.normal(size=seq).astype(np.float32)) for seq in range(12)]
+    stories = [
+        clusterer.Arrival(*each, 0, 0, 0, 0, 0, meaning)
+        for each, meaning in zip(links, deck["meaning"], strict=True)
+    ]
+    agglomeration, units = clusterer.Agglomeration(stories), np.array(list(map(unit, vectors)))
+
+    def judge(joined, rows):
+        for ends, row in zip(joined, rows, strict=True):
+            members = sorted((agglomeration.trees[end].members for end in ends), key=len)
+            a, b = (units[each].mean(axis=0) for each in members)
+            assert row[10] == pytest.approx(unit(a) @ unit(b), abs=0.01)
+            assert sorted(row[[16, 20]]) == pytest.approx(sorted(np.linalg.norm([a, b], axis=1)), abs=0.01)
+        return rows[:, clusterer.MEAN_ODDS] + 5
+
+    agglomeration.run(judge)
+    assert len(agglomeration.trees) == 1
 
 
 def test_candidates(draw):
@@ -222,8 +299,9 @@ def test_setting(draw):
     deck, weights, marks, _ = random_cards(draw)
     card, trend, gap = deck[0], np.array([0.5, 2500, 1e9]), draw.uniform(-1e5, 4e5)
     card["seq"], card["time"], card["pace"], card["length"], card["crowding"] = 5, 1e9 + gap, 1, 2, 3
-    setting = neighbours._setting(card, trend, 1.0)
+    card["narrowness"], deck["leanings"], deck["bond"] = 0.5, [(4, 0, 5), (0, 0, 6)], (0, 7)
+    setting = neighbours._setting(card, deck[1], trend, 1.0)
     assert trend == pytest.approx([0.55, 2250 + np.clip(gap, 0, 2 * 86_400) / 10, 1e9 + gap])
     weighed = FRESH, views.HEADLINE, views.NAME, views.NUMBER, KEY_NAME, SCARCE
     masses = [np.linalg.norm(weights[0][marks[0] & mark > 0]) for mark in weighed]
-    assert setting == pytest.approx([1, 0.55, 1, 2, 3, *masses], abs=1e-5)
+    assert setting == pytest.approx([1, 0.55, 1, 2, 3, 0.5, 4, 5, 6, 7, *masses], abs=1e-5)

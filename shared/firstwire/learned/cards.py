@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from firstwire.compiled import Floats, Ints, Terms, kernel
+from firstwire.learned.leanings import LEANINGS
 from firstwire.learned.lexicon import VIEWS
 from firstwire.representations.encoder import WIDTH
 from firstwire.representations.probing import find, table_of
@@ -28,6 +29,7 @@ CARD = np.dtype(
     [
         ("seq", "i8"),
         ("time", "f8"),  # 0 if unknown
+        ("source", "u4"),  # a hash; 0 if unknown
         ("size", "i4"),
         ("context_size", "i4"),
         ("width", "i4"),  # how much of the meanings is used
@@ -37,8 +39,11 @@ CARD = np.dtype(
         ("english", "f4"),
         ("crowding", "f4"),  # how like its neighbours it was in terms
         ("pace", "f4"),  # of the stream when it came
+        ("narrowness", "f4"),  # how much of the stream was on one subject
+        ("bond", "f4"),  # its log odds with its likeliest neighbour
         ("usual", "f4"),  # the mean of its likeness in meaning to recent stories
         ("spread", "f4"),  # and the standard deviation
+        ("leanings", "f4", LEANINGS),
         ("masses", "f4", VIEWS),  # each view's share of the squared weights
         ("terms", "u4", TERMS),
         ("weights", "f4", TERMS),
@@ -86,6 +91,12 @@ def similarity(a: Meaning, b: Meaning) -> float:
 
 
 @kernel
+def stored_length(width: int) -> float:
+    """Of a meaning."""
+    return float(_MEANING_SCALE * np.sqrt(width))
+
+
+@kernel
 def add_to_views(totals: Floats, mark: int, amount: float) -> None:
     for view in range(VIEWS):
         totals[view] += amount if mark >> view & 1 else np.float32(0)
@@ -104,7 +115,7 @@ def _store_meaning(stored: Meaning, meaning: Floats) -> None:
     squares = 1e-12
     for value in meaning:
         squares += value * value
-    scale = _MEANING_SCALE * np.sqrt(len(meaning) / squares)
+    scale = stored_length(len(meaning)) / np.sqrt(squares)
     for i in range(len(stored)):
         stored[i] = min(max(np.rint(meaning[i] * scale), -127), 127)
 
@@ -230,5 +241,7 @@ def combine(card: Card, other: Card, weight: float) -> None:
     card["crowding"] += part * (other["crowding"] - card["crowding"])
     card["usual"] += part * (other["usual"] - card["usual"])
     card["spread"] += part * (other["spread"] - card["spread"])
+    for kind in range(LEANINGS):
+        card["leanings"][kind] += part * (other["leanings"][kind] - card["leanings"][kind])
     card["seq"], card["time"] = max(card["seq"], other["seq"]), max(card["time"], other["time"])
     card["stories"] = own + share

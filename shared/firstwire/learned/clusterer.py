@@ -7,9 +7,10 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import ArrayLike, NDArray
 
-from firstwire.compiled import Floats, Ints
+from firstwire.compiled import Floats, Ints, kernel
 from firstwire.detection.events import EventBook
 from firstwire.learned import model
+from firstwire.learned.cards import Cards, Meaning, meaning_of, stored_length
 from firstwire.learned.detector import decide
 from firstwire.learned.memory import Memory
 from firstwire.learned.model import Model, log_odds
@@ -21,7 +22,7 @@ from firstwire.settings import Settings
 
 Flags = NDArray[np.bool_]
 
-MERGE_FEATURES, MEAN_ODDS = 18, 1  # how many there are, and the column of one
+MERGE_FEATURES, MEAN_ODDS = 21, 1  # how many there are, and the column of one
 _LEAST_ODDS = -4.5  # of neighbours whose clusters are worth comparing
 _MARGINS = (3.2, 2.2, 1.4, 0.8, 0.4, 0.0)  # above the threshold, in log odds
 
@@ -36,23 +37,41 @@ class Arrival(NamedTuple):
     time: float
     novelty: float
     event: int
+    meaning: Meaning
 
 
-def arrivals(fitted: Model, stories: Sequence[Vectorized], met: Iterable[Neighbours]) -> list[Arrival]:
+def arrivals(
+    fitted: Model, stories: Sequence[Vectorized], met: Iterable[Neighbours], cards: Cards
+) -> list[Arrival]:
+    """`cards` must hold each story's, and its neighbours', by the time that `met` gives it."""
     book, found = EventBook(len(stories)), []
     for seq, (story, neighbours) in enumerate(zip(stories, met, strict=True)):
-        verdict, (seqs, odds, _, setting) = decide(fitted, neighbours, book), neighbours
+        verdict, (seqs, odds, _, setting) = decide(fitted, cards, seq, neighbours, book), neighbours
         event, kept = book.record(seq, verdict.joins, verdict.merges)[0], odds > _LEAST_ODDS
-        links = seqs[kept], odds[kept].clip(max=8)
-        found.append(Arrival(*links, setting[PACE], setting[FLOOD], story.time, verdict.novelty, event))
+        links, stream = (seqs[kept], odds[kept].clip(max=8)), (setting[PACE], setting[FLOOD], story.time)
+        found.append(Arrival(*links, *stream, verdict.novelty, event, _meaning(cards, seq)))
     return found
+
+
+@kernel
+def _meaning(cards: Cards, seq: int) -> Meaning:
+    return meaning_of(cards[seq % (len(cards) - 1)]).copy()
+
+
+@kernel
+def _products(vectors: Floats, pairs: Ints) -> Floats:
+    products = np.zeros(len(pairs), np.float32)
+    for number, (a, b) in enumerate(pairs):
+        for i in range(vectors.shape[1]):
+            products[number] += vectors[a, i] * vectors[b, i]
+    return products
 
 
 class Agglomeration:
     """A cluster goes by the position of its first story."""
 
     def __init__(self, stories: Sequence[Arrival]) -> None:
-        earlier, odds, paces, floods, times, novelties, events = zip(*stories, strict=True)
+        earlier, odds, paces, floods, times, novelties, events, meanings = zip(*stories, strict=True)
         self.clusters = np.arange(len(stories))  # by story
         self.trees = {position: Tree([position]) for position in range(len(stories))}
         later = np.repeat(self.clusters, [len(each) for each in earlier])
@@ -61,6 +80,8 @@ class Agglomeration:
         self._floods, self._novelties = np.array(floods)[later], np.array(novelties)
         self._together = np.equal(*np.array(events)[self._links].T)  # the link's ends, on arrival
         self._hours = np.array(times) / 3600
+        self._meanings = np.array(meanings, np.float32) / stored_length(len(meanings[0]))  # summed by cluster
+        self._lengths = np.linalg.norm(self._meanings, axis=1)
 
     def run(self, judge: Callable[[Ints, Floats], Floats], threshold: float = 0.0) -> None:
         """`judge` gives log odds for pairs of clusters from their features."""
@@ -98,6 +119,7 @@ class Agglomeration:
         possible = sizes[joined[:, 0]] * np.minimum(sizes[joined[:, 1]], 20)  # a story has few neighbours
         dated = np.bincount(self.clusters, self._hours != 0, count)[joined]
         middles = np.bincount(self.clusters, self._hours, count)[joined] / dated.clip(1)
+        alike = _products(self._meanings, joined) / (self._lengths[joined].prod(axis=1) + 1e-6)
         columns: list[ArrayLike] = [
             best,
             mean,
@@ -108,12 +130,14 @@ class Agglomeration:
             flood,
             together,
             *self._novelties[np.sort(joined, axis=1)].T,
+            alike,
             dated.all(axis=1),
             np.log1p(np.ptp(middles, axis=1).clip(max=LONGEST_HOURS)) * dated.all(axis=1),
         ]
         for end in joined.T:  # the smaller cluster, then the larger
             looser = (inner_odds[end] + mean) / (inner_links[end] + 1) - mean
-            columns += [np.log(sizes[end]), support / (outward[end] + 0.3), looser]
+            cohesion = self._lengths[end] / sizes[end]
+            columns += [np.log(sizes[end]), support / (outward[end] + 0.3), looser, cohesion]
         return np.sort(joined, axis=1), np.column_stack(columns).astype(np.float32)
 
     def _merge_best(self, joined: Ints, odds: Floats, least: float) -> Flags:
@@ -126,6 +150,8 @@ class Agglomeration:
                 left, right = self.trees[a], self.trees.pop(b)
                 self.trees[a] = Tree(sorted(left.members + right.members), (left, right), score.value)
                 self.clusters[right.members] = a
+                self._meanings[a] += self._meanings[b]
+                self._lengths[a] = np.linalg.norm(self._meanings[a])
         return changed
 
 
@@ -140,6 +166,7 @@ class LearnedClusterer:
             return []
         memory = Memory(self._model, self._settings.detect.window)
         renumbered = (replace(story, seq=position) for position, story in enumerate(stories))
-        agglomeration = Agglomeration(arrivals(self._model, stories, map(memory.read, renumbered)))
+        met = map(memory.read, renumbered)
+        agglomeration = Agglomeration(arrivals(self._model, stories, met, memory.cards))
         agglomeration.run(lambda _, rows: log_odds(self._model.merge, rows), model.threshold(self._settings))
         return list(agglomeration.trees.values())

@@ -1,83 +1,118 @@
 """Online detection: neighbours vote for their events, and one network judges each event, another novelty."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from firstwire.compiled import Floats, Ints, kernel
 from firstwire.detection.events import EventBook
 from firstwire.learned import model, pairs
+from firstwire.learned.candidates import COHESION, LEAST_ODDS, NEWNESS, SIZE, TO_CENTRE, candidate_events
+from firstwire.learned.cards import Cards
+from firstwire.learned.lexicon import KEY_NAME, view_of
 from firstwire.learned.memory import Memory
 from firstwire.learned.model import Model, Network, chance, log_odds
-from firstwire.learned.neighbours import DATED, FLOOD, PACE, SETTING_FEATURES, Neighbours
+from firstwire.learned.neighbours import SETTING_FEATURES, Neighbours
 from firstwire.messages.vectors import Vectorized
 from firstwire.protocols import Verdict
+from firstwire.representations.views import HEADLINE
 from firstwire.settings import Settings
 from firstwire.state import State
 
-_EVENTS = 3  # judged for each story
 _LOWEST, _HIGHEST = -10.0, 6.0  # log odds beyond these say no more
-_JOINING_ODDS = -0.5  # below even, because an event that is opened wrongly draws later stories too
+_JOINING_ODDS = -0.4  # below even, because an event that is opened wrongly draws later stories too
 _MERGING_ODDS = 1.0  # a story that fits two events' stories so well, on average, merges them
-_EXPECTED_MEMBERS, _UNMET = 8, -5.0  # so many of an event should be neighbours; the odds of any that is not
-_BEST, _MEAN, _SHARE, _SUPPORT, _SIZE, _BEHIND, _NEWNESS, _STREAM = range(8)
-_OF_STREAM = (PACE, FLOOD, DATED)
-JOIN_FEATURES = _STREAM + len(_OF_STREAM)
 _RANKS = (0, 1, 4, 8)
 _OF_NEAREST = (
     pairs.COSINE,
     pairs.TO_CONTEXT,
     pairs.MEANING,
     pairs.HOURS,
+    pairs.TWO_SOURCES,
+    pairs.LEANING,
+    *range(pairs.BY_CARD, pairs.BY_CARD + 3),
     *range(pairs.COVERS, pairs.CONFLICT),
 )
-FIRST_FEATURES = len(_RANKS) + len(_OF_NEAREST) + SETTING_FEATURES
+_OF_ANY = (  # the most that any neighbour has
+    pairs.COSINE,
+    pairs.TO_CONTEXT,
+    pairs.MEANING,
+    pairs.MEANING_TO_CONTEXT,
+    pairs.HEAVIEST,
+    pairs.COVERS + view_of(HEADLINE),
+    pairs.COVERS + view_of(KEY_NAME),
+    pairs.COVERED + view_of(KEY_NAME),
+)
+_OF_EVENT = (SIZE, TO_CENTRE, COHESION)  # the nearest's
+FIRST_FEATURES = len(_RANKS + _OF_NEAREST + _OF_ANY + _OF_EVENT) + SETTING_FEATURES
+
+
+class Appraisal(NamedTuple):
+    newness: float  # log odds
+    first_features: Floats  # one row
+    leaders: Ints  # the best neighbour in each event that the story might join
+    join_features: Floats
+    supports: Floats
 
 
 @kernel
-def event_features(
-    seqs: Ints, odds: Floats, setting: Floats, newness: float, rows: Ints, sizes: Ints
-) -> tuple[Ints, Floats, Floats]:
-    """For the likeliest events: each one's best neighbour, its features, and the sum of its chances."""
-    events, leaders = np.empty(_EVENTS, np.int64), np.empty(_EVENTS, np.int64)
-    table, supports = np.zeros((_EVENTS, JOIN_FEATURES), np.float32), np.zeros(_EVENTS, np.float32)
-    members, count, total = np.zeros(_EVENTS, np.int64), 0, 0.3
-    for seq, each in zip(seqs, odds):  # noqa: B905 (Numba's zip takes no options)
-        event, place = rows[seq % len(rows)], 0
-        bounded, likelihood = min(max(each, -_HIGHEST), _HIGHEST), chance(each)
-        while place < count and events[place] != event:
-            place += 1
-        if place == count < _EVENTS and event >= 0 and each > -4:
-            events[place], leaders[place], table[place, _BEST] = event, seq, bounded
-            count += 1
-        if place < count:
-            supports[place] += likelihood
-            table[place, _MEAN] += bounded - _UNMET
-            members[place] += 1
-        total += likelihood
-    for place in range(count):
-        expected = max(min(sizes[events[place]], _EXPECTED_MEMBERS), members[place])
-        table[place, _MEAN] = table[place, _MEAN] / expected + _UNMET
-        table[place, _SHARE], table[place, _SUPPORT] = supports[place] / total, np.log1p(supports[place])
-        table[place, _SIZE], table[place, _NEWNESS] = np.log(sizes[events[place]]), newness
-        table[place, _BEHIND] = table[place, _BEST] - table[0, _BEST]
-        for column, feature in enumerate(_OF_STREAM):
-            table[place, _STREAM + column] = setting[feature]
-    return leaders[:count], table[:count], supports[:count]
-
-
-@kernel
-def first_features(odds: Floats, features: Floats, setting: Floats) -> Floats:
-    row = np.empty((1, FIRST_FEATURES), np.float32)
-    for column, rank in enumerate(_RANKS):
-        row[0, column] = min(max(odds[rank], _LOWEST), _HIGHEST) if rank < len(odds) else _LOWEST
-    for column, feature in enumerate(_OF_NEAREST):
-        row[0, len(_RANKS) + column] = features[0, feature]
-    for column, value in enumerate(setting):
-        row[0, len(_RANKS) + len(_OF_NEAREST) + column] = value
+def first_features(odds: Floats, features: Floats, setting: Floats, events: Floats) -> Floats:
+    row, at = np.empty((1, FIRST_FEATURES), np.float32), 0
+    for rank in _RANKS:
+        row[0, at], at = min(max(odds[rank], _LOWEST), _HIGHEST) if rank < len(odds) else _LOWEST, at + 1
+    for feature in _OF_NEAREST:
+        row[0, at], at = features[0, feature], at + 1
+    for feature in _OF_ANY:
+        row[0, at], at = features[:, feature].max(), at + 1
+    for feature in _OF_EVENT:
+        row[0, at], at = events[0, feature] if len(events) else 0, at + 1
+    for value in setting:
+        row[0, at], at = value, at + 1
     return row
 
 
 @kernel
+def appraise(
+    cards: Cards,
+    seq: int,
+    seqs: Ints,
+    odds: Floats,
+    features: Floats,
+    setting: Floats,
+    rows: Ints,
+    sizes: Ints,
+    first: Network,
+) -> Appraisal:
+    """The story must have a neighbour."""
+    leaders, events, supports = candidate_events(cards, seq, seqs, odds, setting, rows, sizes)
+    row = first_features(odds, features, setting, events)
+    newness, likely = log_odds(first, row)[0], len(events) * (odds[0] > LEAST_ODDS)
+    for place in range(likely):
+        events[place, NEWNESS] = newness
+    return Appraisal(newness, row, leaders[:likely], events[:likely], supports[:likely])
+
+
+@kernel
+def choose(found: Appraisal, rows: Ints, sizes: Ints, join: Network, threshold: float) -> tuple[int, int]:
+    """A story of the event to join, and one of an event to merge with that; -1 for none."""
+    joins, merges, best = -1, -1, _JOINING_ODDS
+    for place, joining in enumerate(log_odds(join, found.join_features)):
+        if joining > best and found.newness <= threshold:
+            joins, best = found.leaders[place], joining
+    fitting = 0
+    for place, leader in enumerate(found.leaders):
+        # Mean support over the whole event, so that one bridging story cannot chain two big ones.
+        size = sizes[rows[leader % len(rows)]]
+        if found.supports[place] > chance(_MERGING_ODDS) * size:
+            fitting += leader == joins
+            merges = leader if leader != joins and merges < 0 else merges
+    return joins, merges if fitting else -1
+
+
+@kernel
 def _decide(
+    cards: Cards,
+    seq: int,
     seqs: Ints,
     odds: Floats,
     features: Floats,
@@ -90,27 +125,18 @@ def _decide(
 ) -> tuple[float, bool, int, int, int]:
     if not len(seqs):
         return 1.0, True, -1, -1, -1
-    newness = log_odds(first, first_features(odds, features, setting))[0]
-    leaders, events, supports = event_features(seqs, odds, setting, newness, rows, sizes)
-    joins, merges, best = -1, -1, _JOINING_ODDS
-    for place, joining in enumerate(log_odds(join, events)):
-        if joining > best and newness <= threshold:
-            joins, best = leaders[place], joining
-    fitting = 0
-    for place, leader in enumerate(leaders):
-        # Mean support over the whole event, so that one bridging story cannot chain two big ones.
-        size = sizes[rows[leader % len(rows)]]
-        if supports[place] > chance(_MERGING_ODDS) * size:
-            fitting += leader == joins
-            merges = leader if leader != joins and merges < 0 else merges
-    return chance(newness), newness > threshold, seqs[0], joins, merges if fitting else -1
+    found = appraise(cards, seq, seqs, odds, features, setting, rows, sizes, first)
+    joins, merges = choose(found, rows, sizes, join, threshold)
+    return chance(found.newness), found.newness > threshold, seqs[0], joins, merges
 
 
-def decide(fitted: Model, neighbours: Neighbours, events: EventBook, threshold: float = 0.0) -> Verdict:
+def decide(
+    fitted: Model, cards: Cards, seq: int, neighbours: Neighbours, events: EventBook, threshold: float = 0.0
+) -> Verdict:
     novelty, first, *named = _decide(
-        *neighbours, events.rows, events.sizes, fitted.join, fitted.first, threshold
+        cards, seq, *neighbours, events.rows, events.sizes, fitted.join, fitted.first, threshold
     )
-    return Verdict(novelty, first, *[None if seq < 0 else seq for seq in named])
+    return Verdict(novelty, first, *[None if each < 0 else each for each in named])
 
 
 class LearnedDetector:
@@ -123,7 +149,8 @@ class LearnedDetector:
         self._memory = Memory(self._model, settings.detect.window)
 
     def judge(self, story: Vectorized, events: EventBook) -> Verdict:
-        return decide(self._model, self._memory.read(story), events, self._threshold)
+        neighbours = self._memory.read(story)
+        return decide(self._model, self._memory.cards, story.seq, neighbours, events, self._threshold)
 
     def state(self) -> State:
         return self._memory.state()

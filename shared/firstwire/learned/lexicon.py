@@ -40,6 +40,7 @@ class Background(NamedTuple):
     terms: Terms
     statistics: Floats  # share of stories with the term; of those, shares that repeat and capitalise it
     meanings: NDArray[np.int8]  # of the first terms; alike for words that turn up in the same stories
+    leanings: Floats
 
 
 class Described(NamedTuple):
@@ -49,6 +50,10 @@ class Described(NamedTuple):
     traits: Floats
     rows: Ints  # in the background, or -1
     english: bool
+
+
+def view_of(mark: int) -> int:
+    return mark.bit_length() - 1
 
 
 @cache
@@ -183,7 +188,7 @@ class Lexicon:
     """A table of fixed size: a new term takes the place of one that has long gone unseen."""
 
     def __init__(self) -> None:
-        terms, statistics, _ = background()
+        terms, statistics, *_ = background()
         self._background = table_of(terms), terms, statistics
         self.table = np.zeros(_BUCKETS * _WAYS, _ENTRY)
         self._totals = np.zeros(3)  # stories read; faded counts of all stories, and of those not in English

@@ -32,6 +32,12 @@ def centred(meaning: Floats, centre: Floats, seq: int) -> Floats:
 
 
 @kernel
+def narrowness(centre: Floats, seq: int) -> float:
+    """The length of the stream's mean meaning, undoing most of the pull of a young `centre` towards none."""
+    return float(np.sqrt(np.square(centre).sum()) * (seq + _CENTRE_PRIOR) / (seq + _CENTRE_PRIOR / 3))
+
+
+@kernel
 def most_alike(card: Card, recent: Meaning, reach: int, count: int) -> Ints:
     """Up to `count` of the last `reach` stories. Notes on the card how like them it is on the whole."""
     likeness, total, squares, compared = np.empty(reach, np.float32), 0.0, 0.08, 5  # five imagined stories

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from firstwire.compiled import Floats, Ints, Terms, kernel
 from firstwire.errors import InputError
 from firstwire.learned.cards import CARD, Card, Cards, Meaning, keys_of, terms_of, write
+from firstwire.learned.leanings import LEANINGS, leanings_of
 from firstwire.learned.lexicon import Described, Lexicon, background, weigh
-from firstwire.learned.meanings import centred, sum_of_words
+from firstwire.learned.meanings import centred, narrowness, sum_of_words
 from firstwire.learned.model import FEATURES_VERSION, Model
 from firstwire.learned.neighbours import Neighbours, Trend, meet, new_trend
-from firstwire.messages.vectors import Vector, Vectorized
+from firstwire.messages.vectors import Vector, Vectorized, term_id
 from firstwire.representations.encoder import WIDTH
 from firstwire.representations.index import InvertedIndex
 from firstwire.state import State
@@ -32,6 +33,7 @@ def _write_story(
     slot: int,
     seq: int,
     time: float,
+    source: int,
     terms: Terms,
     marks: NDArray[np.uint16],
     kinds: Ints,
@@ -41,15 +43,24 @@ def _write_story(
     term_weights: Floats,
     encoded: Floats,
     word_meanings: Meaning,
+    term_leanings: Floats,
     centre: Floats,
 ) -> tuple[Terms, Floats]:
     """Returns the terms to search and index it by."""
     card, weights = cards[slot], weigh(term_weights, kinds, traits)
     meaning = encoded.copy() if len(encoded) else sum_of_words(word_meanings, rows, weights)
     understood = english and len(terms) > 0  # the encoder finds a meaning even in no words
-    write(card, terms, weights, marks, centred(meaning if understood else meaning[:0], centre, seq))
+    usual_meaning, usual_leanings = centre[:-LEANINGS], centre[-LEANINGS:]
+    write(card, terms, weights, marks, centred(meaning if understood else meaning[:0], usual_meaning, seq))
+    for kind, leaning in enumerate(leanings_of(term_leanings, rows, weights, usual_leanings, seq)):
+        card["leanings"][kind] = leaning
+    card["source"], card["narrowness"] = source, narrowness(usual_meaning, seq)
     card["seq"], card["time"], card["english"], card["length"] = seq, time, english, np.log(len(terms) + 4)
     return keys_of(terms_of(card))
+
+
+def _source_of(story: Vectorized) -> int:
+    return term_id(story.story.source or "")
 
 
 class Memory:
@@ -57,13 +68,14 @@ class Memory:
 
     def __init__(self, model: Model, window: int, keep: int = 0) -> None:
         self._model, self._window, self._kept = model, window, max(window, keep) + 1
-        self._word_meanings = background().meanings
+        self._word_meanings, self._term_leanings = background().meanings, background().leanings
         width = WIDTH if model.neural else self._word_meanings.shape[1]
         reach, self._by_meaning = _BY_ENCODER if model.neural else _BY_WORDS
         self.cards = np.zeros(self._kept + 1, CARD)  # a ring by seq, and one more for an outsider
         self._recent = np.zeros((reach, width), np.int8)
         self.lexicon, self._index = Lexicon(), InvertedIndex(window)
-        self._trend, self._centre = new_trend(), np.zeros(width, np.float32)
+        self._trend = new_trend()
+        self._centre = np.zeros(width + LEANINGS, np.float32)  # the stream's mean meaning, then mean leanings
         self.newest = -1
 
     def slot(self, seq: Seq) -> Seq:
@@ -80,7 +92,8 @@ class Memory:
             recent[np.arange(max(self.newest + 1, seq - len(recent)), seq) % len(recent)] = 0
             self._index.add(seq - 1, np.zeros(0, np.uint32), np.zeros(0, np.float32))  # moves the window on
         described = self.lexicon.describe(story.vectors["views"])
-        keys, neighbours = self._place(slot, seq, story.time, described, encoded, self._trend, self._centre)
+        origin = seq, story.time, _source_of(story)
+        keys, neighbours = self._place(slot, origin, described, encoded, self._trend, self._centre)
         self._index.add(seq, *keys)
         recent[seq % len(recent)] = self.cards["meaning"][slot, : recent.shape[1]]
         self.newest = seq
@@ -91,9 +104,8 @@ class Memory:
         if self.holds(story.seq):
             return self.cards[self.slot(story.seq)]
         encoded, described = self._encoded(story), self.lexicon.describe(story.vectors["views"], learn=False)
-        self._place(
-            self._kept, self.newest + 1, 0.0, described, encoded, self._trend.copy(), self._centre.copy()
-        )
+        origin = self.newest + 1, 0.0, _source_of(story)
+        self._place(self._kept, origin, described, encoded, self._trend.copy(), self._centre.copy())
         return self.cards[self._kept]
 
     def _encoded(self, story: Vectorized) -> Floats:
@@ -107,16 +119,17 @@ class Memory:
     def _place(
         self,
         slot: int,
-        seq: int,
-        time: float,
+        origin: tuple[int, float, int],
         described: Described,
         encoded: Floats,
         trend: Trend,
         centre: Floats,
     ) -> tuple[tuple[Terms, Floats], Neighbours]:
-        model, cards = self._model, self.cards
+        """`origin` is the story's seq, time and source."""
+        model, cards, (seq, time, source) = self._model, self.cards, origin
+        words, leanings = self._word_meanings, self._term_leanings
         keys = _write_story(
-            cards, slot, seq, time, *described, model.term_weights, encoded, self._word_meanings, centre
+            cards, slot, seq, time, source, *described, model.term_weights, encoded, words, leanings, centre
         )
         found, reach = self._index.search(*keys, _DEPTH), min(seq, self._window, len(self._recent))
         met = meet(

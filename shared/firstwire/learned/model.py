@@ -13,7 +13,7 @@ from firstwire.protocols import Score
 from firstwire.settings import Settings
 from firstwire.state import pack, unpack
 
-FEATURES_VERSION = 3  # rises when a change to the features makes older models wrong
+FEATURES_VERSION = 4  # rises when a change to the features makes older models wrong
 
 # One hidden layer in one array. Rows: each input's weights, the biases, the output's weights, its bias.
 # The last two columns bound each input to what training saw, so that odd news gets no wild answer.

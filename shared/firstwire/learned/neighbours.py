@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from firstwire.compiled import Floats, Ints, kernel
 from firstwire.learned.cards import Card, Cards, Meaning, absorb, heaviest, terms_of
-from firstwire.learned.lexicon import FRESH, KEY_NAME, SCARCE, count_echoes
+from firstwire.learned.leanings import JOINING, OPENING
+from firstwire.learned.lexicon import FRESH, KEY_NAME, SCARCE, count_echoes, view_of
 from firstwire.learned.meanings import most_alike
 from firstwire.learned.model import Network, chance, log_odds
 from firstwire.learned.pairs import compare
@@ -20,8 +21,10 @@ _BY_TERMS = 14  # neighbours found in the index
 _FOLLOWED, _LEAST_CHANCE = 3, 0.15
 _USUAL_GAP, _LONGEST_GAP = 2500, 2 * 86_400  # seconds between stories
 
-PACE, FLOOD, DATED, LENGTH, CROWDING, _MASSES = range(6)
-_WEIGHED_VIEWS = tuple(mark.bit_length() - 1 for mark in (FRESH, HEADLINE, NAME, NUMBER, KEY_NAME, SCARCE))
+PACE, FLOOD, DATED, LENGTH, CROWDING, NARROWNESS = range(6)
+_JOINING, _OPENING, _NEAREST_OPENING, _NEAREST_BOND, _MASSES = range(6, 11)
+_LOOSEST, _FIRMEST = -10, 6  # bonds
+_WEIGHED_VIEWS = tuple(map(view_of, (FRESH, HEADLINE, NAME, NUMBER, KEY_NAME, SCARCE)))
 SETTING_FEATURES = _MASSES + len(_WEIGHED_VIEWS)
 
 
@@ -31,7 +34,7 @@ class Neighbours(NamedTuple):
     seqs: Ints
     odds: Floats  # log odds of being about the same event
     features: Floats
-    setting: Floats  # what the stream and the story are like, whoever the neighbour
+    setting: Floats  # what the stream, the story and its nearest neighbour are like
 
 
 def new_trend() -> Trend:
@@ -39,7 +42,7 @@ def new_trend() -> Trend:
 
 
 @kernel
-def _setting(card: Card, trend: Trend, followed: float) -> Floats:
+def _setting(card: Card, nearest: Card, trend: Trend, followed: float) -> Floats:
     """Also moves the trend on."""
     step = 1 / min(card["seq"] + 5, 200)
     trend[0] += (followed - trend[0]) * step
@@ -49,6 +52,9 @@ def _setting(card: Card, trend: Trend, followed: float) -> Floats:
     setting = np.empty(SETTING_FEATURES, np.float32)
     setting[PACE], setting[FLOOD], setting[DATED] = card["pace"], trend[0], card["time"] != 0
     setting[LENGTH], setting[CROWDING] = card["length"], card["crowding"]
+    setting[NARROWNESS], setting[_NEAREST_BOND] = card["narrowness"], nearest["bond"]
+    setting[_JOINING], setting[_OPENING] = card["leanings"][JOINING], card["leanings"][OPENING]
+    setting[_NEAREST_OPENING] = nearest["leanings"][OPENING]
     for column, view in enumerate(_WEIGHED_VIEWS):
         setting[_MASSES + column] = np.sqrt(card["masses"][view])
     return setting
@@ -124,4 +130,6 @@ def meet(
     echoes = _follow(card, cards, seqs[:_FOLLOWED], odds, total)
     if slot < len(cards) - 1:
         count_echoes(lexicon, terms_of(card)[0], echoes)
-    return seqs, odds, features, _setting(card, trend, min(total, 1))
+    card["bond"] = min(max(odds[0], _LOOSEST), _FIRMEST) if len(seqs) else _LOOSEST
+    nearest = cards[seqs[0] % (len(cards) - 1) if len(seqs) else slot]
+    return seqs, odds, features, _setting(card, nearest, trend, min(total, 1))

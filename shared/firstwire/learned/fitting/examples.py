@@ -1,6 +1,7 @@
 """Replays a labelled stream through a model, and collects examples for each of its networks."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -13,16 +14,19 @@ from firstwire.evaluation import protocol
 from firstwire.evaluation.cost import NIST, shares
 from firstwire.evaluation.trials import Trials
 from firstwire.learned import detector
+from firstwire.learned.candidates import JOIN_FEATURES
 from firstwire.learned.cards import Cards
 from firstwire.learned.clusterer import MEAN_ODDS, Agglomeration, arrivals
 from firstwire.learned.fitting.corpora import Corpus
-from firstwire.learned.fitting.networks import Examples
+from firstwire.learned.fitting.networks import Examples, joined
 from firstwire.learned.memory import Memory
 from firstwire.learned.model import Model, log_odds
 from firstwire.learned.pairs import FEATURES, compare
 from firstwire.learned.tracker import Profiles
 from firstwire.settings.detect import DetectSettings
 
+# One merges too much on purpose. A network that has never seen a cluster overgrow lets it grow without end.
+_TRIAL_MERGES = (-0.3, -1.2)
 _TRACKED_SIZE, _TRACKERS = 3, 120
 _MISS_MARKUP = 1.8  # on an unseen wire, a tracker's true matches score lower than they did in training
 
@@ -32,7 +36,7 @@ def _costs(trials: Trials) -> NDArray[np.float64]:
     return shares(trials) * np.where(trials.targets, *NIST.weights(0))
 
 
-def uniting_gain(a: Counter[int], b: Counter[int], sizes: Counter[int]) -> float:
+def uniting_gain(a: Counter[int], b: Counter[int], sizes: Sequence[int]) -> float:
     """What uniting two groups of labels adds to B-cubed precision and recall, summed over stories."""
     if not (a and b):
         return 0
@@ -69,8 +73,7 @@ class Replay:
         memory = memory_for(corpus, model)
         self.neighbours = [memory.read(story) for story in corpus.stories]
         self.cards = memory.cards
-        self._event_sizes = Counter(self.events.tolist())
-        self._sizes = np.bincount(self.events + 1)[self.events + 1]  # by story
+        self._sizes = np.bincount(self.events + 1)[1:].tolist()  # by event
 
     def near(self) -> tuple[Ints, Examples]:
         """Pairs of a story and a neighbour. A big event's many pairs weigh less each."""
@@ -78,38 +81,43 @@ class Replay:
             np.concatenate(column) for column in islice(zip(*self.neighbours, strict=True), 3)
         )
         later = np.repeat(np.arange(len(self.events)), [len(each.seqs) for each in self.neighbours])
-        truths = self.events[earlier] == self.events[later]
-        chances = np.where(truths, 4 / self._sizes[later], 0.05 + 4 * expit(odds)).clip(0, 1)
+        truths, sizes = self.events[earlier] == self.events[later], np.array([*self._sizes, 1])[self.events]
+        chances = np.where(truths, 4 / sizes[later], 0.05 + 4 * expit(odds)).clip(0, 1)
         chances *= (self.events[earlier] >= 0) & (self.events[later] >= 0)
         kept = np.random.default_rng(0).random(len(chances)) < chances
-        weights = 1 / np.sqrt(self._sizes[earlier[kept]]) / chances[kept]
+        weights = 1 / np.sqrt(sizes[earlier[kept]]) / chances[kept]
         return np.column_stack([earlier, later])[kept], Examples(rows[kept], truths[kept], weights)
 
-    def join(self, model: Model) -> Examples:
-        """Among the events that the model itself forms."""
+    def _detected(self, model: Model) -> Iterator[tuple[int, detector.Appraisal, list[Counter[int]]]]:
+        """Each story that has a neighbour, with the labels in each event that the model offers it."""
         book, members = EventBook(len(self.events)), defaultdict[int, Counter[int]](Counter)
-        tables, gains = [], []
         for seq, (label, neighbours) in enumerate(zip(self.events.tolist(), self.neighbours, strict=True)):
-            seqs, odds, _, setting = neighbours
-            newness = log_odds(model.first, detector.first_features(*neighbours[1:]))[0] if len(seqs) else 0.0
-            leaders, table, _ = detector.event_features(seqs, odds, setting, newness, book.rows, book.sizes)
-            own = Counter([label] * (label >= 0))
-            tables.append(table)
-            gains += [
-                uniting_gain(own, members[book.event_of(each) or 0], self._event_sizes)
-                for each in leaders.tolist()
-            ]
-            verdict = detector.decide(model, neighbours, book)
-            event, merged = book.record(seq, verdict.joins, verdict.merges)
-            members[event].update(own + members.pop(merged or 0, Counter()))
+            joins = merges = -1
+            if len(neighbours.seqs):
+                found = detector.appraise(self.cards, seq, *neighbours, book.rows, book.sizes, model.first)
+                yield seq, found, [members[book.event_of(each) or 0] for each in found.leaders.tolist()]
+                joins, merges = detector.choose(found, book.rows, book.sizes, model.join, 0.0)
+            event, merged = book.record(seq, joins, merges)
+            members[event].update(members.pop(merged or 0, {}))
+            members[event].update([label] * (label >= 0))
+
+    def join(self, model: Model) -> Examples:
+        tables, gains = [np.zeros((0, JOIN_FEATURES), np.float32)], []
+        for seq, found, events in self._detected(model):
+            label = self.events.item(seq)
+            tables.append(found.join_features)
+            gains += [uniting_gain(Counter([label] * (label >= 0)), each, self._sizes) for each in events]
         return _by_gain(np.concatenate(tables), gains)
 
-    def first(self) -> Examples:
-        trials = protocol.first_story_trials(self.events, 0.0)
-        labelled = [self.neighbours[seq] for seq in np.flatnonzero(self.events >= 0)]
-        judged = np.array([len(each.seqs) > 0 for each in labelled])
-        rows = np.concatenate([detector.first_features(*each[1:]) for each in labelled if len(each.seqs)])
-        return Examples(rows, trials.targets[judged], _costs(trials)[judged])
+    def first(self, model: Model) -> tuple[Ints, Examples]:
+        """The labelled stories that have a neighbour."""
+        rows = {seq: found.first_features for seq, found, _ in self._detected(model) if self.events[seq] >= 0}
+        trials, labelled = protocol.first_story_trials(self.events, 0.0), np.flatnonzero(self.events >= 0)
+        judged, table = (
+            np.isin(labelled, list(rows)),
+            np.reshape([*rows.values()], (-1, detector.FIRST_FEATURES)),
+        )
+        return labelled[judged], Examples(table, trials.targets[judged], _costs(trials)[judged])
 
     def link(self, model: Model) -> tuple[Ints, Examples]:
         pairs = protocol.link_pairs(self.events)
@@ -157,18 +165,21 @@ class Replay:
         costs = np.where(truths, miss * _MISS_MARKUP, false_alarm) / trials
         return Examples(features, truths, costs).thinned(chances)
 
-    def merge(self, model: Model, least: float) -> Examples:
+    def merge(self, model: Model) -> Examples:
+        found = arrivals(model, self.corpus.stories, self.neighbours, self.cards)
+        return joined(self._merges(Agglomeration(found), least) for least in _TRIAL_MERGES)
+
+    def _merges(self, agglomeration: Agglomeration, least: float) -> Examples:
         """Among the clusters that form if all merge whose links have a mean odds above `least`."""
-        agglomeration = Agglomeration(arrivals(model, self.corpus.stories, self.neighbours))
         labels, tables, gains = self.events.tolist(), [], list[float]()
 
-        def judge(joined: Ints, rows: Floats) -> Floats:
+        def judge(linked: Ints, rows: Floats) -> Floats:
             members = {
                 cluster: Counter(labels[at] for at in agglomeration.trees[cluster].members if labels[at] >= 0)
-                for cluster in np.unique(joined).tolist()
+                for cluster in np.unique(linked).tolist()
             }
             tables.append(rows)
-            gains.extend(uniting_gain(members[a], members[b], self._event_sizes) for a, b in joined.tolist())
+            gains.extend(uniting_gain(members[a], members[b], self._sizes) for a, b in linked.tolist())
             return rows[:, MEAN_ODDS] - least
 
         agglomeration.run(judge)

@@ -4,15 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from firstwire.learned import clusterer, detector, pairs
+from firstwire.learned import candidates, clusterer, detector, pairs
 from firstwire.learned.fitting.corpora import Corpus
 from firstwire.learned.fitting.examples import Replay
-from firstwire.learned.fitting.networks import Examples, blend, fit_network, joined
+from firstwire.learned.fitting.networks import Examples, blend, fit_network
 from firstwire.learned.fitting.term_weights import PLAIN_WEIGHTS, Overlaps, fit_term_weights, overlaps
 from firstwire.learned.model import Model, Network
-
-# One merges too much on purpose. A network that has never seen a cluster overgrow lets it grow without end.
-_TRIAL_MERGES = (-0.3, -1.2)
 
 
 def _ramp(inputs: int, column: int, slope: float, middle: float) -> Network:
@@ -30,7 +27,7 @@ def untrained(neural: bool) -> Model:
         neural=neural,
         term_weights=PLAIN_WEIGHTS,
         near=by_cosine,
-        join=_ramp(detector.JOIN_FEATURES, 0, 1, 0.6),
+        join=_ramp(candidates.JOIN_FEATURES, candidates.BEST, 1, 0.6),
         first=_ramp(detector.FIRST_FEATURES, 0, -1, -2),
         link=by_cosine,
         track=by_cosine,
@@ -59,7 +56,7 @@ def fit_model(
         model = model._replace(near=fitted(start.near, [Replay(each, model).near()[1] for each in corpora]))
     replays = [Replay(corpus, model) for corpus in corpora]
     report("first stories and events")
-    model = model._replace(first=fitted(start.first, (replay.first() for replay in replays)))
+    model = model._replace(first=fitted(start.first, (replay.first(model)[1] for replay in replays)))
     model = model._replace(join=fitted(start.join, (replay.join(model) for replay in replays)))
     report("links")
     model = model._replace(link=fitted(start.link, (replay.link(model)[1] for replay in replays)))
@@ -68,8 +65,7 @@ def fit_model(
     for _ in range(2):  # the second time, trackers follow their events as they will in use
         model = model._replace(track=fitted(start.track, [replay.track(model) for replay in replays]))
     report("clusters")
-    merges = (joined(replay.merge(model, least) for least in _TRIAL_MERGES) for replay in replays)
-    return model._replace(merge=fitted(start.merge, merges))
+    return model._replace(merge=fitted(start.merge, (replay.merge(model) for replay in replays)))
 
 
 def _term_examples(corpus: Corpus, model: Model) -> Overlaps:

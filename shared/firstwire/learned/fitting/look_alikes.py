@@ -11,9 +11,12 @@ from firstwire.representations.views import HEADLINE, LEAD, NAME, NUMBER, PAIR, 
 Stream = tuple[list[Vectorized], Ints]  # the stories, and their events
 Placed = tuple[float, float, int, Vectorized]  # time, order among equal times, event, story
 
+_SLOWING = 24
+_LATE_SHARE, _LATE_LOG_HOURS = 0.15, (4.5, 8.5)  # follow-ups that come days to months later, as arrests do
+
 
 def split(stories: list[Vectorized], events: Ints, draw: np.random.Generator) -> Stream:
-    """Each event splits into small ones of the same kind, at other times, with other names and dates."""
+    """Each event splits into small ones of the same kind, with other names and dates, on a slow wire."""
     times = np.array([story.time for story in stories])
     placed: list[Placed] = []
     for positions in positions_by_event(events):
@@ -21,7 +24,11 @@ def split(stories: list[Vectorized], events: Ints, draw: np.random.Generator) ->
         for part in np.split(positions, cuts):
             event, key, place = len(placed), np.uint32(draw.integers(1 << 32)), draw.random()
             for position in part:
-                time = times[position] and 1 + place * 2 * np.ptp(times) + times[position] - times[part[0]]
+                late = position > part[0] and draw.random() < _LATE_SHARE
+                delay = (
+                    times[position] - times[part[0]] + late * 3600 * np.exp(draw.uniform(*_LATE_LOG_HOURS))
+                )
+                time = times[position] and 1 + place * _SLOWING * np.ptp(times) + delay
                 story = _renamed(stories[position], key, NAME | NUMBER | WHEN, shares=(0.85, 0.7, 0.2))
                 placed.append((time, place, event, story))
     return _in_order(placed)

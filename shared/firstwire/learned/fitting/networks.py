@@ -9,9 +9,9 @@ from sklearn.neural_network import MLPClassifier
 
 from firstwire.learned.model import Network
 
-_UNITS, _MEMBERS = 16, 4
+_UNITS, _MEMBERS = 8, 8
 _BATCH, _STEPS, _ROUNDS = 256, 200, 6
-_DECAY = 6e-4
+_DECAY = 8e-4
 
 
 class Examples(NamedTuple):
