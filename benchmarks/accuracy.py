@@ -46,7 +46,6 @@ ABLATIONS = {
     "word pairs": lambda story: _without(story, terms=views.PAIR),
     "weekdays and months": lambda story: _without(story, terms=views.WHEN),
     "entity types": lambda story: _without(story, marks=views.PERSON | views.PLACE | views.ORGANISATION),
-    "sources": lambda story: replace(story, story=replace(story.story, source=None)),
     "publication times": lambda story: replace(story, time=0.0, story=replace(story.story, published=None)),
 }
 

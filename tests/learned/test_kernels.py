@@ -168,14 +168,13 @@ def test_leanings(draw):
     assert usual == pytest.approx(0.99 * before + 0.01 * plain, abs=1e-5)
 
 
-def test_a_pairs_leaning_and_sources(draw):
+def test_a_pairs_leaning(draw):
     deck = random_cards(draw, 4)[0]
-    deck["leanings"], deck["source"] = draw.normal(size=(4, 3)), (7, 8, 0, 7)
+    deck["leanings"] = draw.normal(size=(4, 3))
     deck["time"] = 1e9, 0, 1e9 + 3600 * 90, 1e9 + 3600 * 100
     rows, both = pairs.compare(deck[3], deck, np.arange(3)), deck["leanings"][:3] + deck["leanings"][3]
     apart = (np.log([101, np.e**3, 11]) - 3) / 2  # no time counts as the usual time
     assert rows[:, pairs.LEANING] == pytest.approx(both[:, 0] + both[:, 1] * apart, abs=1e-5)
-    assert rows[:, pairs.TWO_SOURCES].tolist() == [0, 1, 0]
 
 
 def stream_of_cards(draw):

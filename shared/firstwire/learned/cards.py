@@ -29,7 +29,6 @@ CARD = np.dtype(
     [
         ("seq", "i8"),
         ("time", "f8"),  # 0 if unknown
-        ("source", "u4"),  # a hash; 0 if unknown
         ("size", "i4"),
         ("context_size", "i4"),
         ("width", "i4"),  # how much of the meanings is used

@@ -28,7 +28,6 @@ _OF_NEAREST = (
     pairs.TO_CONTEXT,
     pairs.MEANING,
     pairs.HOURS,
-    pairs.TWO_SOURCES,
     pairs.LEANING,
     *range(pairs.BY_CARD, pairs.BY_CARD + 3),
     *range(pairs.COVERS, pairs.CONFLICT),

@@ -13,7 +13,7 @@ from firstwire.learned.lexicon import Described, Lexicon, background, weigh
 from firstwire.learned.meanings import centred, narrowness, sum_of_words
 from firstwire.learned.model import FEATURES_VERSION, Model
 from firstwire.learned.neighbours import Neighbours, Trend, meet, new_trend
-from firstwire.messages.vectors import Vector, Vectorized, term_id
+from firstwire.messages.vectors import Vector, Vectorized
 from firstwire.representations.encoder import WIDTH
 from firstwire.representations.index import InvertedIndex
 from firstwire.state import State
@@ -33,7 +33,6 @@ def _write_story(
     slot: int,
     seq: int,
     time: float,
-    source: int,
     terms: Terms,
     marks: NDArray[np.uint16],
     kinds: Ints,
@@ -54,13 +53,9 @@ def _write_story(
     write(card, terms, weights, marks, centred(meaning if understood else meaning[:0], usual_meaning, seq))
     for kind, leaning in enumerate(leanings_of(term_leanings, rows, weights, usual_leanings, seq)):
         card["leanings"][kind] = leaning
-    card["source"], card["narrowness"] = source, narrowness(usual_meaning, seq)
+    card["narrowness"] = narrowness(usual_meaning, seq)
     card["seq"], card["time"], card["english"], card["length"] = seq, time, english, np.log(len(terms) + 4)
     return keys_of(terms_of(card))
-
-
-def _source_of(story: Vectorized) -> int:
-    return term_id(story.story.source or "")
 
 
 class Memory:
@@ -92,8 +87,7 @@ class Memory:
             recent[np.arange(max(self.newest + 1, seq - len(recent)), seq) % len(recent)] = 0
             self._index.add(seq - 1, np.zeros(0, np.uint32), np.zeros(0, np.float32))  # moves the window on
         described = self.lexicon.describe(story.vectors["views"])
-        origin = seq, story.time, _source_of(story)
-        keys, neighbours = self._place(slot, origin, described, encoded, self._trend, self._centre)
+        keys, neighbours = self._place(slot, seq, story.time, described, encoded, self._trend, self._centre)
         self._index.add(seq, *keys)
         recent[seq % len(recent)] = self.cards["meaning"][slot, : recent.shape[1]]
         self.newest = seq
@@ -104,8 +98,9 @@ class Memory:
         if self.holds(story.seq):
             return self.cards[self.slot(story.seq)]
         encoded, described = self._encoded(story), self.lexicon.describe(story.vectors["views"], learn=False)
-        origin = self.newest + 1, 0.0, _source_of(story)
-        self._place(self._kept, origin, described, encoded, self._trend.copy(), self._centre.copy())
+        self._place(
+            self._kept, self.newest + 1, 0.0, described, encoded, self._trend.copy(), self._centre.copy()
+        )
         return self.cards[self._kept]
 
     def _encoded(self, story: Vectorized) -> Floats:
@@ -119,17 +114,17 @@ class Memory:
     def _place(
         self,
         slot: int,
-        origin: tuple[int, float, int],
+        seq: int,
+        time: float,
         described: Described,
         encoded: Floats,
         trend: Trend,
         centre: Floats,
     ) -> tuple[tuple[Terms, Floats], Neighbours]:
-        """`origin` is the story's seq, time and source."""
-        model, cards, (seq, time, source) = self._model, self.cards, origin
+        model, cards = self._model, self.cards
         words, leanings = self._word_meanings, self._term_leanings
         keys = _write_story(
-            cards, slot, seq, time, source, *described, model.term_weights, encoded, words, leanings, centre
+            cards, slot, seq, time, *described, model.term_weights, encoded, words, leanings, centre
         )
         found, reach = self._index.search(*keys, _DEPTH), min(seq, self._window, len(self._recent))
         met = meet(

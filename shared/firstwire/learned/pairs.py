@@ -25,10 +25,10 @@ from firstwire.representations.probing import Table, find, table_of
 # The first columns are similarities. "To context" sets the later card against the earlier one's context.
 COSINE, TO_CONTEXT, FROM_CONTEXT, CONTEXTS = range(4)
 MEANING, MEANING_TO_CONTEXT, MEANING_FROM_CONTEXT, MEANING_CONTEXTS = range(4, 8)
-HEAVIEST, DATED, HOURS, ENGLISH, PACE, NARROWNESS, TWO_SOURCES, LEANING = range(8, 16)
-BY_CARD = 16  # for each card: length, crowding, support, stories
+HEAVIEST, DATED, HOURS, ENGLISH, PACE, NARROWNESS, LEANING = range(8, 15)
+BY_CARD = 15  # for each card: length, crowding, support, stories
 # For each view: the share of each card's weight that the other has, and how much both have unshared.
-COVERED, COVERS, CONFLICT, FEATURES = range(24, 25 + 3 * VIEWS, VIEWS)
+COVERED, COVERS, CONFLICT, FEATURES = range(23, 24 + 3 * VIEWS, VIEWS)
 
 LONGEST_HOURS = 24 * 90  # the training corpora say little of longer gaps
 
@@ -102,7 +102,6 @@ def compare(later: Card, cards: Cards, earlier: Ints) -> Floats:
             row[DATED] = 1
             row[HOURS] = np.log(1 + min(abs(later["time"] - card["time"]) / 3600, LONGEST_HOURS))
         row[NARROWNESS] = later["narrowness"]
-        row[TWO_SOURCES] = card["source"] != later["source"] and min(card["source"], later["source"]) > 0
         joining = card["leanings"][JOINING] + later["leanings"][JOINING]
         lasting = card["leanings"][LASTING] + later["leanings"][LASTING]
         row[LEANING] = joining + lasting * apartness(row[HOURS], row[DATED])

@@ -47,7 +47,6 @@ class Profiles:
             if len(self.names) == len(self.cards):
                 self.cards = np.concatenate([self.cards, np.zeros_like(self.cards)])
             self.rows[name], self.cards[len(self.names)] = len(self.names), card
-            self.cards["source"][len(self.names)] = 0  # an event is no one publisher's
             self.names.append(name)
         self._enter(self.rows[name])
 

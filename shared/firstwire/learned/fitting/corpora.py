@@ -67,7 +67,7 @@ def _altered(whole: list[Vectorized], brief: list[Vectorized], events: Ints) -> 
     sizes = np.bincount(events + 1)[events + 1]
     yield thinned(1.5 / sizes, short=0.2, weight=0.3)  # a quiet wire
     yield thinned(np.where(sizes >= 5, 1, 0.02), short=0.2, weight=0.3)  # a flood
-    yield _unsigned(_undated(thinned(0.6, short=0.3, weight=0.2)))
+    yield _undated(thinned(0.6, short=0.3, weight=0.2))
     yield _undated(thinned(np.where(sizes >= 5, 1, 0.02), short=0.4, weight=0.2, shuffled=True))
     bigger = thinned(np.where(sizes >= 3, 1, 0.1), short=0.2, weight=0.5)
     yield Corpus(*look_alikes.split(bigger.stories, bigger.events, draw), bigger.weight)
@@ -78,11 +78,6 @@ def _altered(whole: list[Vectorized], brief: list[Vectorized], events: Ints) -> 
 
 def _undated(corpus: Corpus) -> Corpus:
     return corpus._replace(stories=[replace(story, time=0.0) for story in corpus.stories])
-
-
-def _unsigned(corpus: Corpus) -> Corpus:
-    stories = [replace(each, story=replace(each.story, source=None)) for each in corpus.stories]
-    return corpus._replace(stories=stories)
 
 
 def _in_unknown_words(story: Vectorized) -> Vectorized:

@@ -7,7 +7,7 @@ import numpy as np
 from firstwire.learned import candidates, clusterer, detector, pairs
 from firstwire.learned.fitting.corpora import Corpus
 from firstwire.learned.fitting.examples import Replay
-from firstwire.learned.fitting.networks import Examples, blend, fit_network
+from firstwire.learned.fitting.networks import FREER, MODEST, Capacity, Examples, blend, fit_network
 from firstwire.learned.fitting.term_weights import PLAIN_WEIGHTS, Overlaps, fit_term_weights, overlaps
 from firstwire.learned.model import Model, Network
 
@@ -40,11 +40,11 @@ def fit_model(
 ) -> Model:
     """`trust`, up to 1, is the new data's share in the result. The rest stays as it is in `start`."""
 
-    def fitted(old: Network, examples: Iterable[Examples]) -> Network:
+    def fitted(old: Network, examples: Iterable[Examples], capacity: Capacity = MODEST) -> Network:
         parts = [part.scaled(corpus.weight) for part, corpus in zip(examples, corpora, strict=True)]
         if len({truth for part in parts for truth in np.unique(part.truths[part.weights > 0])}) < 2:
             return old
-        new = fit_network(parts)
+        new = fit_network(parts, capacity)
         return new if trust == 1 else blend([old, new], [1 - trust, trust])
 
     model = start
@@ -65,7 +65,7 @@ def fit_model(
     for _ in range(2):  # the second time, trackers follow their events as they will in use
         model = model._replace(track=fitted(start.track, [replay.track(model) for replay in replays]))
     report("clusters")
-    return model._replace(merge=fitted(start.merge, (replay.merge(model) for replay in replays)))
+    return model._replace(merge=fitted(start.merge, (replay.merge(model) for replay in replays), FREER))
 
 
 def _term_examples(corpus: Corpus, model: Model) -> Overlaps:

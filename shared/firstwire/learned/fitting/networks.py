@@ -9,9 +9,18 @@ from sklearn.neural_network import MLPClassifier
 
 from firstwire.learned.model import Network
 
-_UNITS, _MEMBERS = 8, 8
-_BATCH, _STEPS, _ROUNDS = 256, 200, 6
-_DECAY = 8e-4
+_BATCH, _ROUNDS = 256, 6
+
+
+class Capacity(NamedTuple):
+    units: int  # in each member
+    members: int
+    steps: int  # in each round
+    decay: float
+
+
+# A freer network fits its own kinds of news better, and an unseen kind worse. Only merging gains by it.
+MODEST, FREER = Capacity(8, 8, 200, 8e-4), Capacity(16, 4, 400, 2e-4)
 
 
 class Examples(NamedTuple):
@@ -41,8 +50,8 @@ def blend(networks: Sequence[Network], shares: Sequence[float]) -> Network:
     return np.column_stack([wide, bounds[..., 0].min(axis=0), bounds[..., 1].max(axis=0)]).astype(np.float32)
 
 
-def fit_network(parts: Sequence[Examples]) -> Network:
-    rows, truths, weights = joined(parts)
+def fit_network(parts: Sequence[Examples], capacity: Capacity = MODEST) -> Network:
+    (rows, truths, weights), (units, count, steps, decay) = joined(parts), capacity
     chances = weights / weights.sum()
     mean = chances @ rows
     spread = np.sqrt(chances @ np.square(rows - mean)) + 0.02
@@ -51,17 +60,17 @@ def fit_network(parts: Sequence[Examples]) -> Network:
     )
     standard, members = ((rows.clip(*bounds) - mean) / spread).astype(np.float32), []
     bounds = np.pad(bounds.T, ((0, 3), (0, 0)))
-    for seed in range(_MEMBERS):
+    for seed in range(count):
         fitter = MLPClassifier(
-            _UNITS, alpha=_DECAY * _BATCH, batch_size=_BATCH, learning_rate_init=0.01, random_state=seed
+            units, alpha=decay * _BATCH, batch_size=_BATCH, learning_rate_init=0.01, random_state=seed
         )
         # Drawing by weight makes every step count alike, and the time the same for any number of examples.
         rounds = []
-        for drawn in np.random.default_rng(seed).choice(len(rows), (_ROUNDS, _STEPS * _BATCH), p=chances):
+        for drawn in np.random.default_rng(seed).choice(len(rows), (_ROUNDS, steps * _BATCH), p=chances):
             fitter.partial_fit(standard[drawn], truths[drawn], classes=[False, True])
             (inner, outer), (biases, bias) = fitter.coefs_, fitter.intercepts_
             inner = inner / spread[:, None]
-            rounds.append(np.vstack([inner, biases - mean @ inner, outer.T, np.full(_UNITS, bias[0])]))
+            rounds.append(np.vstack([inner, biases - mean @ inner, outer.T, np.full(units, bias[0])]))
         # Averaging evens out the noise of the last steps.
         members.append(np.hstack([np.mean(rounds[_ROUNDS // 2 :], axis=0), bounds]))
-    return blend(members, [1 / _MEMBERS] * _MEMBERS)
+    return blend(members, [1 / count] * count)
