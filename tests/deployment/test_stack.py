@@ -2,6 +2,7 @@ import json
 import math
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 import httpx
@@ -61,7 +62,10 @@ def test_prometheus_shows_the_figures_that_evaluate_gives(stack, replayed):
 
 
 def test_every_dashboard_query_returns_data(stack, replayed):
+    replay_ended = time.time()
     stack.eventually(lambda: len(stack.query("firstwire_detection_cost")) == len(TASKS), 30)
+    # Each service is scraped at its own moment, and a short replay fits between two scrapes.
+    stack.eventually(lambda: not stack.query(f"timestamp(up) < {replay_ended}"), 30)
     boards = [json.loads(file.read_text()) for file in DASHBOARDS.iterdir()]
     queries = [target["expr"] for board in boards for panel in board["panels"] for target in panel["targets"]]
     assert len(queries) > 25
