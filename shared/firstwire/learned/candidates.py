@@ -5,10 +5,9 @@ import numpy as np
 from firstwire.compiled import Floats, Ints, kernel
 from firstwire.learned.cards import Cards, meaning_of, stored_length
 from firstwire.learned.model import chance
-from firstwire.learned.neighbours import DATED, FLOOD, NARROWNESS, PACE
+from firstwire.learned.neighbours import DATED, FLOOD, HIGHEST_ODDS, NARROWNESS, PACE
 
 _EVENTS = 3  # judged for each story
-_SUREST = 6.0  # log odds beyond these say no more
 LEAST_ODDS = -4  # of the neighbour that puts an event forward; the nearest needs none
 _EXPECTED_MEMBERS, _UNMET = 8, -5.0  # so many of an event should be neighbours; the odds of any that is not
 _MEMBERS, _REACH = 64, 4096  # an event's centre is that of its latest stories, among the stream's latest
@@ -55,7 +54,7 @@ def candidate_events(
     members, count, total = np.zeros(_EVENTS, np.int64), 0, 0.3
     for other, each in zip(seqs, odds):  # noqa: B905 (Numba's zip takes no options)
         event, place = rows[other % len(rows)], 0
-        bounded, likelihood = min(max(each, -_SUREST), _SUREST), chance(each)
+        bounded, likelihood = min(max(each, -HIGHEST_ODDS), HIGHEST_ODDS), chance(each)
         while place < count and events[place] != event:
             place += 1
         if place == count < _EVENTS and event >= 0 and (each > LEAST_ODDS or not count):

@@ -12,14 +12,13 @@ from firstwire.learned.cards import Cards
 from firstwire.learned.lexicon import KEY_NAME, view_of
 from firstwire.learned.memory import Memory
 from firstwire.learned.model import Model, Network, chance, log_odds
-from firstwire.learned.neighbours import SETTING_FEATURES, Neighbours
+from firstwire.learned.neighbours import SETTING_FEATURES, Neighbours, odds_at
 from firstwire.messages.vectors import Vectorized
 from firstwire.protocols import Verdict
 from firstwire.representations.views import HEADLINE
 from firstwire.settings import Settings
 from firstwire.state import State
 
-_LOWEST, _HIGHEST = -10.0, 6.0  # log odds beyond these say no more
 _JOINING_ODDS = -0.4  # below even, because an event that is opened wrongly draws later stories too
 _MERGING_ODDS = 1.0  # a story that fits two events' stories so well, on average, merges them
 _RANKS = (0, 1, 4, 8)
@@ -58,7 +57,7 @@ class Appraisal(NamedTuple):
 def first_features(odds: Floats, features: Floats, setting: Floats, events: Floats) -> Floats:
     row, at = np.empty((1, FIRST_FEATURES), np.float32), 0
     for rank in _RANKS:
-        row[0, at], at = min(max(odds[rank], _LOWEST), _HIGHEST) if rank < len(odds) else _LOWEST, at + 1
+        row[0, at], at = odds_at(odds, rank), at + 1
     for feature in _OF_NEAREST:
         row[0, at], at = features[0, feature], at + 1
     for feature in _OF_ANY:

@@ -19,11 +19,11 @@ Trend = NDArray[np.float64]  # the stream's share of follow-ups, its seconds bet
 
 _BY_TERMS = 14  # neighbours found in the index
 _FOLLOWED, _LEAST_CHANCE = 3, 0.15
+_LOWEST_ODDS, HIGHEST_ODDS = -10.0, 6.0  # log odds beyond these say no more
 _USUAL_GAP, _LONGEST_GAP = 2500, 2 * 86_400  # seconds between stories
 
 PACE, FLOOD, DATED, LENGTH, CROWDING, NARROWNESS = range(6)
 _JOINING, _OPENING, _NEAREST_OPENING, _NEAREST_BOND, _MASSES = range(6, 11)
-_LOOSEST, _FIRMEST = -10, 6  # bonds
 _WEIGHED_VIEWS = tuple(map(view_of, (FRESH, HEADLINE, NAME, NUMBER, KEY_NAME, SCARCE)))
 SETTING_FEATURES = _MASSES + len(_WEIGHED_VIEWS)
 
@@ -39,6 +39,12 @@ class Neighbours(NamedTuple):
 
 def new_trend() -> Trend:
     return np.array([0.5, _USUAL_GAP, 0])
+
+
+@kernel
+def odds_at(odds: Floats, rank: int) -> float:
+    """A neighbour's, within bounds. The lowest if there are not so many."""
+    return float(min(max(odds[rank], _LOWEST_ODDS), HIGHEST_ODDS)) if rank < len(odds) else _LOWEST_ODDS
 
 
 @kernel
@@ -130,6 +136,6 @@ def meet(
     echoes = _follow(card, cards, seqs[:_FOLLOWED], odds, total)
     if slot < len(cards) - 1:
         count_echoes(lexicon, terms_of(card)[0], echoes)
-    card["bond"] = min(max(odds[0], _LOOSEST), _FIRMEST) if len(seqs) else _LOOSEST
+    card["bond"] = odds_at(odds, 0)
     nearest = cards[seqs[0] % (len(cards) - 1) if len(seqs) else slot]
     return seqs, odds, features, _setting(card, nearest, trend, min(total, 1))
