@@ -212,6 +212,8 @@ def test_candidate_events(draw):
             *setting[[neighbours.PACE, neighbours.FLOOD, neighbours.DATED, neighbours.NARROWNESS]],
         )
         assert features == pytest.approx(plain, abs=5e-3)
+        rounded = [candidates.TO_CENTRE, candidates.COHESION]  # meanings are stored in bytes
+        assert np.delete(features, rounded) == pytest.approx(np.delete(plain, rounded), abs=1e-4)
 
 
 def test_appraisal(draw):
